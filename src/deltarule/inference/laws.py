@@ -17,7 +17,7 @@ from deltarule.models import Model, Spec, get_model
 from deltarule.models.observations import Observation
 from deltarule.models.observations.standard import rescaled
 from deltarule.paradigms import PARADIGMS
-from deltarule.study import Scale, Study, read
+from deltarule.study import Study, read
 
 PEOPLE, TRIALS, REPEATS, PROBES = 6, 40, 4000, 4
 _SESSION = ["participant", "session"]
@@ -203,7 +203,7 @@ def _causal(case: _Case) -> Verdict:
 
 def _unit_free(case: _Case) -> Verdict:
     old = case.study.scale
-    new = Scale(-3.0, 7 * old.width - 3, 7 * old.resolution, old.circular, 7 * old.offset)
+    new = old.stretched(-3.0, 7 * old.width - 3)
     values = {
         name: parameter.convert(case.values.get(name, parameter.fixed), old, new)
         for name, parameter in case.model.parameters_in(case.study).items()

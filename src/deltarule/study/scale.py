@@ -22,6 +22,8 @@ class Scale:
     resolution: float
     circular: bool = False
     offset: float = 0.0
+    no_and_yes: tuple[float, float] | None = None
+    """Where yes-or-no outcomes lie, and so the chances 0 and 1. A slider may stop short of them."""
 
     def __str__(self) -> str:
         shape = ", circular" if self.circular else ""
@@ -62,6 +64,30 @@ class Scale:
     def tolerance(self) -> float:
         """Smaller differences are rounding error, which would otherwise depend on the units."""
         return 1e-9 * self.resolution
+
+    def chance(self, position: Any) -> Any:
+        """The probability for which a position stands. Without `no_and_yes` the ends are 0 and 1.
+
+        >>> Scale(10, 90, 1, no_and_yes=(0, 100)).chance(25), Scale(1, 5, 1).chance(2)
+        (0.25, 0.25)
+        """
+        no, yes = self.no_and_yes or (self.low, self.high)
+        return (position - no) / (yes - no)
+
+    def position(self, chance: Any) -> Any:
+        """The inverse of `chance`."""
+        no, yes = self.no_and_yes or (self.low, self.high)
+        return no + chance * (yes - no)
+
+    def stretched(self, low: float, high: float) -> "Scale":
+        """The same scale in other units, without the conversion's rounding error."""
+        step = (high - low) / round(self.width / self.resolution, 9)
+        offset = step * round(self.offset / self.resolution, 9)
+        if self.no_and_yes is None:
+            return Scale(low, high, step, self.circular, offset)
+        shares = ((end - self.low) / self.width for end in self.no_and_yes)
+        no, yes = (round(low + share * (high - low), 11) for share in shares)
+        return Scale(low, high, step, self.circular, offset, (no, yes))
 
     def wrap(self, difference: Any) -> Any:
         """A difference of two positions, taken the short way round if this is a circle.

@@ -14,7 +14,7 @@ STANDARD_WIDTH = 300.0
 def on_standard_scale(study: Study, *, turn: bool) -> Study:
     """With `turn`, a circle is also turned so that each participant begins at its middle."""
     scale = study.scale
-    standard = _stretched(scale, 0.0, STANDARD_WIDTH)
+    standard = scale.stretched(0.0, STANDARD_WIDTH)
     if turn and scale.circular:
         firsts = study.data.groupby(["participant", "session"])["prediction"].transform("first")
         return rescaled(study, standard, firsts.fillna(0) - scale.middle)
@@ -36,11 +36,6 @@ def rescaled(study: Study, scale: Scale, turn: Any = 0.0) -> Study:
     moved = {name: column.round(11) for name, column in moved.items()}
     if STEP in data:
         scales, index = study.scales()
-        scales = [_stretched(each, scale.low, scale.high) for each in scales]
+        scales = [each.stretched(scale.low, scale.high) for each in scales]
         moved[STEP], moved[OFFSET] = np.array([(s.resolution, s.offset) for s in scales])[index].T
     return replace(study, data=data.assign(**moved), scale=scale)
-
-
-def _stretched(scale: Scale, low: float, high: float) -> Scale:
-    step = (high - low) / round(scale.width / scale.resolution, 9)
-    return Scale(low, high, step, scale.circular, step * round(scale.offset / scale.resolution, 9))
