@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from browsers import browser, page, running_browsers  # noqa: F401
 from hypothesis import settings
 
 from deltarule.startup import CACHE_VARIABLE, tune_process
