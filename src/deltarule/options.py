@@ -354,7 +354,11 @@ TASK_NAMES = ("helicopter", "helicopter-shifting", "effort", "bandit", "reversal
 """Those of `paradigms.TASKS`, which is too slow to import for the help."""
 _TASKS = f"{', '.join(TASK_NAMES[:-1])} or {TASK_NAMES[-1]}."
 _TASK = Option(_TASKS, "NAME", forms.OBJECT, default=TASK_NAMES[0])
-_MODELS = Option("A model, or FILE.py:OBJECT.", "NAME", forms.OBJECTS)
+_MODELS = Option(
+    'A model, or FILE.py:OBJECT. Options for it alone go in its quotes: "q1 --free lapse".',
+    "NAME",
+    forms.OBJECTS,
+)
 
 CALLS: dict[str, type] = {
     "demo": _after(Running, task=_TASK),

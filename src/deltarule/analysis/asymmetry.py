@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from deltarule.analysis.group_tests import natural_contrasts
-from deltarule.models import Model
+from deltarule.models import Learner, Model
 from deltarule.models.catalogue import RESPONSES
 from deltarule.study import Study
 
@@ -35,8 +35,23 @@ def asymmetries(models: Sequence[Model], study: Study) -> list[dict[str, Any]]:
         }
         pairs = [pair for pair in natural_contrasts(model, study, free) if pair in declared]
         if pairs and (advised := with_habits.get(model.response.observation)):
-            memory = model.response.memory
-            controls = [m.name for m in models if m.learner is model.learner and m.response.memory]
+            memory = _memory(model, study)
+            controls = [m.name for m in models if _learn_alike(m, model) and _memory(m, study)]
             about = {"memory": memory and memory.name, "controls": [] if memory else controls}
             found.append({"model": model.name, "pairs": pairs, "advised": advised, **about})
     return found
+
+
+def _memory(model: Model, study: Study) -> Learner | None:
+    """That of its response, unless its weight is fixed where it has no effect."""
+    parameters = model.parameters_on(study.scale)
+    own = [parameters[name] for name in model.response.parameters]
+    is_off = any(each.null is not None and each.fixed == each.null for each in own)
+    return None if is_off else model.response.memory
+
+
+def _learn_alike(one: Model, other: Model) -> bool:
+    return one.learner is other.learner and all(
+        one.splits.get(name) == other.splits.get(name) and one.is_free(name) == other.is_free(name)
+        for name in one.learner.parameters
+    )

@@ -22,6 +22,7 @@ from deltarule.models.observations import OBSERVATIONS
 from deltarule.models.parts import Learner, Response
 from deltarule.models.responses.choices import kernel, softmax, sticky
 from deltarule.models.responses.positions import gaussian, perseveration, rating, satisficing
+from deltarule.models.variants import as_variant, own_options, refuse_overruling
 
 Spec = str | Model | Learner | tuple[str | Learner | Response, ...]
 """A model's name, or its parts: a learner, or a tuple of a learner and its responses."""
@@ -90,13 +91,18 @@ def is_built_in(model: Model) -> bool:
     return len(built_in_parts(model)) == 1 + len(model.responses)
 
 
-def get_model(spec: Spec, **choices: Any) -> Model:
-    """One model. The keywords are those of `get_models`.
+def get_model(spec: Spec, *, name: str | None = None, **choices: Any) -> Model:
+    """One model. The other keywords are those of `get_models`.
 
-    >>> get_model("bayes+gaussian")
-    Model('bayes')
+    With a `name` it can be compared with the same model without these choices.
+
+    >>> get_model("bayes+gaussian"), get_model("q1", free="lapse", name="lapsing")
+    (Model('bayes'), Model('lapsing'))
     """
-    return get_models([spec], **choices)[0]
+    model = get_models([spec], **choices)[0]
+    if name in MODEL_NAMES and name != model.name:
+        raise InputError(f"{name} is another, built-in model. Choose a name that is not taken.")
+    return model if name is None else as_variant(model, choices, name)
 
 
 def get_models(
@@ -114,6 +120,9 @@ def get_models(
     models = _distinct([_find(spec, parts_in) for spec in specs])
     fix, bound, prior, split = fix or {}, bound or {}, prior or {}, split or {}
     free = [free] if isinstance(free, str) else free or []
+    for_all = {"fix": fix, "free": free, "bound": bound, "prior": prior, "split": split}
+    for model in models:
+        refuse_overruling(model, for_all)
     for name in set(fix) & {*free, *split}:
         raise InputError(f"{name} cannot be fixed and also freed or split. Choose one.")
 
@@ -165,7 +174,10 @@ def _distinct(models: list[Model]) -> list[Model]:
     named: dict[str, Model] = {}
     for model in models:
         if vars(named.setdefault(model.name, model)) != vars(model):
-            raise InputError(f"Two different models are named {model.name}. Rename one of them.")
+            raise InputError(
+                f"Two different models are named {model.name}. Rename one of them: "
+                '--model "MODEL --name NAME", or in Python get_model(MODEL, name="NAME").'
+            )
     return list(named.values())
 
 
@@ -176,6 +188,9 @@ def _find(spec: Spec, parts_in: PartsIn) -> Model:
         return _combine(spec, parts_in)
     if not isinstance(spec, str):
         return _combine((spec,), parts_in)
+    spec, own = own_options(spec)
+    if own:
+        return get_model(_find(spec, parts_in), **own)
     if spec in RATING_MODELS:
         return RATING_MODELS[spec]
     learner, *responses = _PART.findall(spec) or [spec]

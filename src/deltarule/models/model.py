@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -10,6 +10,14 @@ from deltarule.errors import InputError, unknown
 from deltarule.models.parameter import Parameter
 from deltarule.models.parts import Learner, Response
 from deltarule.study import Scale, Study
+
+
+class Variant(NamedTuple):
+    """How a model under a name of its own came from another."""
+
+    original: str
+    choices: Mapping[str, Mapping[str, Any]]
+    """For an option such as `fix`, the parameters that it was given, each with its value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,7 @@ class Model:
     """For a parameter, the column for each of whose levels it has a value of its own."""
     further: tuple[Response, ...] = ()
     """Responses for other columns of the data, such as a rating of confidence."""
+    variant: Variant | None = None
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"

@@ -49,7 +49,9 @@ def _about_pair(
             yield f"That is with control for the {in_words(about['memory'])}."
         elif not rows:
             advised = about["advised"]
-            remedy = f"; to find out, also fit {model.partition('+')[0]}+{advised['response']}"
+            learner = contents.original(model).partition("+")[0]
+            remedy = f"; to find out, also fit {learner}+{advised['response']}"
+            remedy += when(contents.original(model) != model, " with the same changes")
             yield (
                 f"{MIMICRY}. Whether this one survives control for the "
                 f"{in_words(advised['memory'])} is not known{when(not about['controls'], remedy)}."

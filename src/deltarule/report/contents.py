@@ -46,6 +46,10 @@ class Contents:
         """The model whose parameters are shown."""
         return self.run.get("tested_model") or self.run.get("best_model") or ""
 
+    def original(self, model: str) -> str:
+        """The model of which this is a variant, or else itself."""
+        return self.run.get("variants", {}).get(model, {}).get("original", model)
+
     @property
     def groups(self) -> list[str]:
         return list(self.run.get("groups") or [ALL])

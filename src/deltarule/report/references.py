@@ -110,7 +110,8 @@ def model_parts(contents: Contents) -> dict[str, str]:
     built_in: dict[str, list[str]] = {}
     namesakes = set()
     for model, kinds in contents.run.get("built_in", {}).items():
-        for kind, name in zip(("learner", "response"), model.split("+", 1), strict=False):
+        parts = contents.original(model).split("+", 1)
+        for kind, name in zip(("learner", "response"), parts, strict=False):
             for word in name.split("-") if name in RATING_MODELS else [name]:  # as rw1-floor
                 if kind in kinds:
                     built_in.setdefault(word, []).append(model)
@@ -127,7 +128,7 @@ def unnamed_responses(contents: Contents) -> Iterator[str]:
     """What a model uses whose name gives no response, where that has a description."""
     users: dict[str, list[str]] = {}
     for model, kinds in contents.run.get("built_in", {}).items():
-        if "+" not in model and kinds.get("response") in PARTS:
+        if "+" not in contents.original(model) and kinds.get("response") in PARTS:
             users.setdefault(kinds["response"], []).append(model)
     for response, models in users.items():
         yield f"The response rule of {in_full(models)} was {PARTS[response]}."

@@ -17,14 +17,14 @@ from deltarule.analysis.recovery import mark_recovery
 from deltarule.analysis.reliability import retest_reliability
 from deltarule.errors import InputError, unknown
 from deltarule.inference import Fit
-from deltarule.models import Model, get_models
+from deltarule.models import Model, Spec, get_model, get_models
 from deltarule.options import CALLS, REPEATS, AnalyzeOptions, Running, checked, lists_options
 from deltarule.paradigms import Task, get_task
 from deltarule.study import Study
 from deltarule.workflow.check import RULES, refuse_incomparable, run_checks, run_recovery
 from deltarule.workflow.describe import behaviour, measure_names
 from deltarule.workflow.fit import Candidates, models_with_latents
-from deltarule.workflow.job import Data, Job, Specs, stack
+from deltarule.workflow.job import Data, Job, Specs, as_specs, stack
 from deltarule.workflow.results import Results
 from deltarule.workflow.simulate import simulate
 
@@ -45,7 +45,7 @@ def analyze(data: Data, model: Specs = None, **options: Unpack[AnalyzeOptions]) 
     test_model, recovery = job.options.get("test_model"), job.options.get("recovery")
     latents_at, parametric = job.options["latents_at"], "parametric" in job.options
     study = job.read(data)
-    named_first = [] if test_model is None else [test_model]
+    named_first = [] if test_model is None else [_named_variant(test_model, job)]
     chosen, models = get_models(named_first), job.models(study, *named_first)
     refuse_incomparable(models)
     _check_contrasts(contrasts, models, study, job)
@@ -98,6 +98,13 @@ def demo(task: str | Task | None = None, **options: Unpack[Running]) -> Results:
     results = analyze(simulated, recovery=30, **options)
     tables = {**results.tables, "true_parameters": simulated.true_parameters}
     return Results(tables, results.run | {"demo": True}, study=results.study, fitted=results.fitted)
+
+
+def _named_variant(spec: Spec, job: Job) -> Spec:
+    """The spec or, if it is just the name of a variant among the job's models, that one's."""
+    asked = [*as_specs(job.options.get("model")), *as_specs(job.options.get("add_model"))]
+    variants = {model.name: each for each in asked if (model := get_model(each)).variant}
+    return variants.get(spec, spec) if isinstance(spec, str) else spec
 
 
 def _check_contrasts(contrasts: Contrasts, models: Sequence[Model], study: Study, job: Job) -> None:

@@ -12,7 +12,7 @@ from deltarule.inference import Fit
 from deltarule.models import Model, Spec, get_model, is_built_in
 from deltarule.options import CheckOptions, Estimation, Reading, RecoverOptions, lists_options, only
 from deltarule.study import Study
-from deltarule.workflow.earlier import earlier_model
+from deltarule.workflow.earlier import earlier_model, is_variant_in
 from deltarule.workflow.fit import Candidates
 from deltarule.workflow.job import Data, Job, Specs, as_specs, stack
 from deltarule.workflow.results import Results
@@ -102,7 +102,7 @@ def _check_overrides(models: Sequence[Model], study: Study, values: Mapping[str,
             raise unknown("parameter", name, known)
         for model in models:
             if name in model.declared:  # a value may pass the bounds, but not the model's limits
-                get_model(model, fix={name: value}).parameters_on(study.scale)
+                model.changed(name, fixed=value).parameters_on(study.scale)
 
 
 def _earlier_or_new_fits(
@@ -132,6 +132,8 @@ def _earlier_or_new_fits(
 
 def _as_fitted(results: Results, spec: Spec) -> Spec:
     """A user's model must be named again after loading, and keeps what was chosen for it."""
+    if is_variant_in(results, spec):
+        return earlier_model(results, str(spec))
     model = get_model(spec)
     is_saved = model.name in results.run["models"] and not results.fitted
     if is_saved and not (is_built_in(model) or model.changes or model.splits):

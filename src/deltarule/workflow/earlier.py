@@ -1,10 +1,13 @@
 """The models of earlier results. A folder never makes us run a file, and a name proves nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from deltarule.errors import InputError
 from deltarule.inference import log_posterior
 from deltarule.models import Model, Spec, built_in_parts, get_model
+from deltarule.models.model import Variant
 from deltarule.study import UNIT
 from deltarule.workflow.results import Results
 
@@ -32,6 +35,8 @@ def earlier_model(results: Results, name: str, spec: Spec | None = None) -> Mode
 
     splits = results.run["splits"].get(name, {})
     model = Model(name, found.learner, found.response, splits=splits, further=found.further)
+    if is_variant_in(results, name):
+        model = replace(model, variant=Variant(**results.run["variants"][name]))
     declared = results.models[results.models["model"] == name].set_index("parameter")
     assert results.study is not None
     names = {n: of for of in model.declared for n in model.names_in(results.study, of)}
@@ -55,6 +60,11 @@ def earlier_model(results: Results, name: str, spec: Spec | None = None) -> Mode
     if spec is None and is_guess and not _gives_saved_likelihood(results, model):
         raise own
     return model
+
+
+def is_variant_in(results: Results, spec: Spec | None) -> bool:
+    """Whether this is the name that a model with choices of its own had in these results."""
+    return isinstance(spec, str) and spec in results.run.get("variants", ())
 
 
 def _gives_saved_likelihood(results: Results, model: Model) -> bool:

@@ -153,6 +153,11 @@ class Candidates:
             "built_in": {name: built_in_parts(f.model) for name, f in self.by_name.items()},
             "fitting_seed": self.seed,
             "splits": {name: f.model.splits for name, f in self.by_name.items() if f.model.splits},
+            "variants": {
+                name: each.model.variant._asdict()
+                for name, each in self.by_name.items()
+                if each.model.variant
+            },
             "observations": [
                 {
                     key: getattr(each.observation, key)

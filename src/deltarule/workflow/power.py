@@ -14,7 +14,7 @@ from deltarule.options import Constraints, PowerOptions, lists_options, only
 from deltarule.paradigms import Task, get_task
 from deltarule.study import Scale
 from deltarule.workflow import record
-from deltarule.workflow.earlier import earlier_model
+from deltarule.workflow.earlier import earlier_model, is_variant_in
 from deltarule.workflow.fit import declarations
 from deltarule.workflow.job import Job
 from deltarule.workflow.results import Results, load
@@ -88,6 +88,8 @@ def _pilot(source: str | Results, spec: Spec | None) -> tuple[Pilot, Model]:
     if results.study is None or "parameters" not in results.tables:
         raise InputError("The pilot holds no fits. Give the results of `fit` or `analyze`.")
     best = results.run.get("tested_model") or results.run["best_model"]
+    if is_variant_in(results, spec):
+        best, spec = spec, None
     name = get_model(spec).name if spec else best
     parameters = results.parameters[results.parameters["model"] == name].dropna(subset="estimate")
     if parameters.empty:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from deltarule.models.variants import described
 from deltarule.report.contents import Contents
 from deltarule.report.page import Block, Bullets
 from deltarule.report.references import model_parts, unnamed_responses
@@ -55,6 +56,9 @@ def models(contents: Contents) -> Iterator[str]:
     run = contents.run
     if names := run.get("models"):
         yield f"We fitted {in_full(names)}."
+    for name, variant in run.get("variants", {}).items():
+        changes = described(variant["choices"]) or "another name"
+        yield f"The model {name} was {variant['original']} with {changes}."
     if known := [f"{part} is {meaning}" for part, meaning in model_parts(contents).items()]:
         yield f"In the models' names, {'; '.join(known)}."
     yield from unnamed_responses(contents)
