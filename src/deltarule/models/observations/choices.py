@@ -60,6 +60,9 @@ class Choices(Observation):
     def possible(self, study: Study, row: int) -> NDArray[Any]:
         return offered_labels(study.data.iloc[[row]]).iloc[0].dropna().to_numpy()
 
+    def n_possible(self, study: Study) -> NDArray[Any]:
+        return offered_labels(study.data).count(axis=1).to_numpy()
+
     def handed(self, before: State, after: State, row: Row, scale: Scale, declared: Any) -> State:
         return before
 

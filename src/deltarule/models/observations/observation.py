@@ -76,6 +76,10 @@ class Observation(ABC):
         """Every response that can be given on one trial."""
 
     @abstractmethod
+    def n_possible(self, study: Study) -> NDArray[Any]:
+        """How many those are on each row."""
+
+    @abstractmethod
     def handed(self, before: State, after: State, row: Row, scale: Scale, declared: Any) -> State:
         """What a response may read of the learner, whose `initial` has the names `declared`."""
 

@@ -42,6 +42,10 @@ class _Positions(Observation):
         scale = self._own(scales[index[row]])
         return scale.first + scale.resolution * np.arange(scale.n_cells)
 
+    def n_possible(self, study: Study) -> NDArray[Any]:
+        scales, index = study.scales()
+        return np.array([self._own(scale).n_cells for scale in scales])[index]
+
     def _own(self, scale: Scale) -> Scale:
         return scale
 
