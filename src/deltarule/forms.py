@@ -136,7 +136,12 @@ PRIORS = assignments(
     lambda value: None if value is None else _two_numbers(value),
     lambda text: None if text == "none" else _range(text),
 )
-SPLITS = assignments("Write it like --split learning_rate=noise_sd.", str)
+SPLITS = assignments(
+    "Write it like --split learning_rate=noise_sd, or --split learning_rate=drug,load.",
+    lambda columns: (
+        columns if isinstance(columns, str) else _only_if(any(columns), _names(columns))
+    ),
+)
 CONTRASTS = Form(
     list[str],
     _pairs,

@@ -1,15 +1,20 @@
 """A model: a learner and its responses, with a user's choices about their parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError, unknown
 from deltarule.models.parameter import Parameter
 from deltarule.models.parts import Learner, Response
 from deltarule.study import Scale, Study
+from deltarule.study.design import cell_names, term_name
+
+Split = str | Sequence[str]
+"""A column, or several that cross: in a list, or as typed with commas between."""
 
 
 class Variant(NamedTuple):
@@ -27,8 +32,8 @@ class Model:
     response: Response
     changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For a parameter, the fields of its declaration that are replaced, in the data's units."""
-    splits: Mapping[str, str] = field(default_factory=dict)
-    """For a parameter, the column for each of whose levels it has a value of its own."""
+    splits: Mapping[str, Split] = field(default_factory=dict)
+    """For a parameter, the columns for each of whose levels it has a value of its own."""
     further: tuple[Response, ...] = ()
     """Responses for other columns of the data, such as a rating of confidence."""
     variant: Variant | None = None
@@ -60,7 +65,7 @@ class Model:
         merged = {**self.changes.get(parameter, {}), **fields}
         return replace(self, changes={**self.changes, parameter: merged})
 
-    def split(self, columns: Mapping[str, str]) -> "Model":
+    def split(self, columns: Mapping[str, Split]) -> "Model":
         own = {name: column for name, column in columns.items() if name in self.declared}
         return replace(self, splits={**self.splits, **own})
 
@@ -85,7 +90,7 @@ class Model:
     def names_in(self, study: Study, parameter: str) -> list[str]:
         if parameter not in self.splits:
             return [parameter]
-        return [f"{parameter}[{level}]" for level in levels(study, self.splits[parameter])[1]]
+        return list(split_levels(study, parameter, self.splits[parameter]).index)
 
     def _on(self, name: str, scale: Scale) -> Parameter:
         try:
@@ -105,19 +110,41 @@ class Model:
 MOST_LEVELS = 12
 
 
-def levels(study: Study, column: str) -> tuple[Any, list[str]]:
-    """Each row's level of a column that splits a parameter, as a number, and the levels' names."""
-    if column not in study.data:
-        raise unknown("column", column, study.data.columns)
-    codes, found = pd.factorize(study.data[column], sort=True)
-    if len(found) > MOST_LEVELS:
+def levels(study: Study, split: Split) -> tuple[Any, list[str]]:
+    """Each row's level of what splits a parameter, as a number, and the levels' names."""
+    codes, cells = _cells(study, split)
+    return codes, list(cells.index)
+
+
+def split_levels(study: Study, parameter: str, split: Split) -> pd.DataFrame:
+    """A row for each name that a split parameter goes by, with its level of each column."""
+    return _cells(study, split)[1].rename(index=lambda level: f"{parameter}[{level}]")
+
+
+def split_columns(study: Study, split: Split) -> list[str]:
+    """A column whose own name has a comma is still one column."""
+    if isinstance(split, str):
+        split = [split] if split in study.data else [name.strip() for name in split.split(",")]
+    for column in split:
+        if column not in study.data:
+            raise unknown("column", column, study.data.columns)
+    return list(dict.fromkeys(split))
+
+
+def _cells(study: Study, split: Split) -> tuple[Any, pd.DataFrame]:
+    columns = split_columns(study, split)
+    grouped = study.data.groupby(columns)
+    if grouped.ngroups > MOST_LEVELS:
         raise InputError(
-            f"{column} has {len(found)} levels, and a parameter is split by at most {MOST_LEVELS}. "
-            "Split by a column with fewer."
+            f"{term_name(columns)} has {grouped.ngroups} levels, and a parameter is split by at "
+            f"most {MOST_LEVELS}. Split by a column with fewer."
         )
-    if (codes[study.data["outcome"].notna()] < 0).any():
-        raise InputError(
-            f"{column} is empty on some trials. Fill it in to split a parameter by it."
-        )
-    names = [f"{level:g}" if isinstance(level, float) else str(level) for level in found]
-    return codes.clip(0), names
+    for column in columns:
+        if study.data.loc[study.data["outcome"].notna(), column].hasnans:
+            raise InputError(
+                f"{column} is empty on some trials. Fill it in to split a parameter by it."
+            )
+    cells = grouped.size().index.to_frame(index=False)
+    cells = cells.map(lambda level: f"{level:g}" if isinstance(level, float) else str(level))
+    names = cell_names(cells) if len(columns) > 1 else cells[columns[0]]
+    return grouped.ngroup().fillna(0).to_numpy(np.int64), cells.set_axis(list(names))

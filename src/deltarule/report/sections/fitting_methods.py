@@ -45,7 +45,9 @@ def _declaration(contents: Contents, model: str, rows: pd.DataFrame) -> str:
     kinds = {
         "Free": map(bounded, free[used].itertuples()),
         "Fixed": (f"{row.parameter} = {exact(row.fixed)}" for row in fixed.itertuples()),
-        "With a value for each level": (f"{name} by {column}" for name, column in splits.items()),
+        "With a value for each level": (
+            described({"split": {name: by}}) for name, by in splits.items()
+        ),
         "Without effect in these data, and not estimated": free.loc[~used, "parameter"],
     }
     texts = {kind: in_full(items) for kind, items in kinds.items()}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from deltarule.errors import InputError
+from deltarule.study.design import cell_names, term_name
 from deltarule.study.names import column_key, unused_name
 from deltarule.study.paradigms import COMMON_ROLES
-from deltarule.study.reading.conversion import to_labels
 from deltarule.study.reading.draft import Draft
 from deltarule.study.reading.roles import find_column, no_such_column, numbers_in
 from deltarule.study.study import ALL
@@ -117,10 +117,9 @@ def settle_factors(draft: Draft, names: Sequence[str]) -> tuple[str | None, tupl
         settle_levels(draft, name)
     if not factors:
         return None, ()
-    by = " x ".join(factors)
+    by = term_name(factors)
     if crossed := factors[1:] and factors:
-        first, *others = (f"{name}=" + to_labels(draft.data[name]) for name in factors)
-        draft.data[by] = first.str.cat(others, sep=", ")
+        draft.data[by] = cell_names(draft.data[list(factors)])
     n_levels = draft.data[by].nunique()
     if n_levels > MOST_LEVELS:
         raise InputError(
