@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from deltarule.disk import make_folder
 from deltarule.errors import InputError
 from deltarule.experiment.bids import FIRST_SESSION, write_json
 from deltarule.experiment.storage import write_durably
@@ -43,7 +44,8 @@ def only_session(root: Path) -> str:
 def claim(root: Path, task: str) -> Iterator[bytes]:
     """Hold the folder against other servers, and give the key from which its links derive."""
     private = root / PRIVATE
-    private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_folder(root)
+    private.mkdir(mode=0o700, exist_ok=True)
     # SQLite's file lock works on every system, and is released even if the process is killed.
     with closing(sqlite3.connect(private / "lock", timeout=0)) as lock:
         try:

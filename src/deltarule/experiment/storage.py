@@ -3,16 +3,23 @@
 import os
 from pathlib import Path
 
+from deltarule.disk import make_folder, put_in_place, sync
+
 
 def write_durably(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     draft = path.with_name(f".{path.name}.draft")
-    _write(draft, text, "w")
-    draft.replace(path)
+    draft.write_text(text, encoding="utf-8", newline="")
+    put_in_place(draft, path)
 
 
 def append_line(path: Path, line: str) -> None:
-    _write(path, line + "\n", "a")
+    is_new = not path.exists()
+    with path.open("a", encoding="utf-8", newline="") as file:
+        file.write(line + "\n")
+    sync(path)
+    if is_new:
+        sync(path.parent)
 
 
 def recover_lines(path: Path) -> list[bytes]:
@@ -22,10 +29,3 @@ def recover_lines(path: Path) -> list[bytes]:
     if whole != content:
         os.truncate(path, len(whole))
     return whole.splitlines()
-
-
-def _write(path: Path, text: str, mode: str) -> None:
-    with path.open(mode, encoding="utf-8", newline="") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())

@@ -2,12 +2,14 @@
 
 import json
 import os
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from deltarule.disk import make_folder, put_in_place
 from deltarule.errors import InputError
 
 FORMAT = 2
@@ -58,9 +60,8 @@ def staged(
     """An empty folder to fill. It gets its run.json and takes `folder`'s place if all goes well."""
     check_destination(folder, overwrite, inputs)
     target = folder.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the target, since a rename is atomic only within one file system.
-    with TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
+    make_folder(target.parent)
+    with _scratch_beside(target) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
         yield new
@@ -71,10 +72,24 @@ def staged(
         try:
             if target.exists():
                 target.rename(old)
-            new.rename(target)
+            put_in_place(new, target)
         finally:
             if old.exists() and not target.exists():
                 old.rename(target)
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    """Beside the target, since a rename is atomic only within one file system.
+
+    Not by `tempfile`, whose folders are private: on Windows, all that is made in them stays so.
+    """
+    scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    scratch.mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def checkpoint_beside(folder: Path) -> Path:
