@@ -117,7 +117,7 @@ class Reading(TypedDict, total=False):
     """How trials are read."""
 
     paradigm: Annotated[
-        str, _of_data("The kind of task: prediction, rating or choice.", "NAME", NAME)
+        str, _of_data("The kind of task: prediction, rating, probability or choice.", "NAME", NAME)
     ]
     where: Annotated[
         Sequence[str],
@@ -129,7 +129,8 @@ class Reading(TypedDict, total=False):
     scale: Annotated[Sequence[float], _of_data("The response scale's ends.", "LOW HIGH", ENDS)]
     circular: Annotated[bool, _of_data("The scale is a circle.", None, SWITCH)]
     outcome_scale: Annotated[
-        Sequence[float], _of_data("The outcomes' range, if not the responses'.", "LOW HIGH", ENDS)
+        Sequence[float],
+        _of_data("The outcomes' range, or where no and yes lie on the scale.", "LOW HIGH", ENDS),
     ]
     outcome_units: Annotated[
         str,
@@ -350,7 +351,10 @@ def _after(group: type, **first: Option) -> type:
     return type(group.__name__, (), {"__annotations__": hints | group.__annotations__})
 
 
-TASK_NAMES = ("helicopter", "helicopter-shifting", "effort", "bandit", "reversal", "restless")
+TASK_NAMES = (
+    *("helicopter", "helicopter-shifting", "effort", "probability"),
+    *("bandit", "reversal", "restless"),
+)
 """Those of `paradigms.TASKS`, which is too slow to import for the help."""
 _TASKS = f"{', '.join(TASK_NAMES[:-1])} or {TASK_NAMES[-1]}."
 _TASK = Option(_TASKS, "NAME", forms.OBJECT, default=TASK_NAMES[0])

@@ -28,7 +28,7 @@ def small():
 def test_the_true_model_is_inside_its_interval_95_times_in_100():
     study, values = simulate(600, 3)
     checks = predictive_check(study, MODEL, values, seed=0)["checks"].query("group != 'all'")
-    assert len(checks) == 200 * 3
+    assert len(checks) == 200 * 4
     assert 0.92 < (checks["verdict"] == "inside").mean() < 0.98
     assert checks["z"].std() == pytest.approx(1, abs=0.15)
 

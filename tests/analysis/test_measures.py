@@ -30,6 +30,7 @@ def plain_loop(rows, condition):
         "estimation_error": np.mean(errors),
         "perseveration": np.mean(update == 0),
         "learning_rate": weights[1],
+        "median_learning_rate": np.median(update[error != 0] / error[error != 0]),
     } | ({"start_bias": weights[2]} if shift.any() else {})
 
 

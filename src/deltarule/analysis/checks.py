@@ -1,6 +1,7 @@
 """Predictive checks: what people did, beside what a model does on the same trials."""
 
 from collections import ChainMap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,13 +97,17 @@ def _measures(study: Study) -> pd.Series:
 
 def _binned(study: Study, edges: dict[Curve, np.ndarray | None]) -> dict[Curve, pd.DataFrame]:
     """For each of these curves that the study has, each session's mean `x` and `y` in each bin."""
-    known = ChainMap({**paradigm_of(study).variables(study)}, study.data)
+    known: ChainMap[str, Any] = ChainMap({**paradigm_of(study).variables(study)}, study.data)
     people, binned = study.data[["group", "participant", "session"]], {}
     for curve, between in edges.items():
-        table = people.assign(x=known[curve.x], y=known[curve.y]).dropna(subset=["x", "y"])
+        own = known.new_child({**curve.variables(study)})
+        weight = own[curve.weight] if curve.weight else 1.0
+        table = people.assign(x=own[curve.x], y=own[curve.y] * weight, weight=weight)
+        table = table.dropna(subset=["x", "y"])
         if len(table):
             table["bin"] = table["x"] if between is None else np.searchsorted(between, table["x"])
-            binned[curve] = table.groupby([*people, "bin"], sort=False).mean()
+            means = table.groupby([*people, "bin"], sort=False).mean()
+            binned[curve] = means.assign(y=means["y"] / means["weight"])
     return binned
 
 

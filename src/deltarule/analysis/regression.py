@@ -80,7 +80,8 @@ def correlate(study: Study, first: str, second: str) -> pd.DataFrame:
 
 def default_regressions(study: Study) -> pd.DataFrame:
     """The weights of those of the paradigm's regressions that the study's columns allow."""
-    allowed = [each for each in paradigm_of(study).regressions if has_numbers(study, each.needs)]
+    declared = paradigm_of(study).regressions
+    allowed = [each for each in declared if has_numbers(study, each.needs) and each.given(study)]
     if not allowed:
         return pd.DataFrame(columns=LONG).astype({"value": float})
     return pd.concat([_run(study, each) for each in allowed], ignore_index=True)[LONG]

@@ -33,8 +33,8 @@ def check_model(model: Spec, data: Any = None, *, seed: int = 0) -> pd.DataFrame
     """
     model = get_model(model)
     if data is None:
-        tasks = {paradigm.observation: paradigm.example_task for paradigm in PARADIGMS.values()}
-        task = tasks[model.response.scores]
+        scores = model.response.scores
+        task = next(each.example_task for each in PARADIGMS.values() if each.observation == scores)
         study = task.design([str(number) for number in range(PEOPLE)], seed=seed, trials=TRIALS)
     else:
         study = read(data)

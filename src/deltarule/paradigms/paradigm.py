@@ -50,6 +50,8 @@ class Regression:
     """What the report says of it. Regressions may share one."""
     _: KW_ONLY
     needs: tuple[str, ...] = ()
+    given: Callable[[Study], bool] = lambda study: True
+    """Any further condition for a study to have it."""
     variables: Variables = lambda study: {}
     latents_of: str | None = None
     """A model whose latent variables, at its normative parameters, are variables too."""
@@ -75,6 +77,10 @@ class Curve:
     caption: str
     edges: Callable[[Study], np.ndarray] | None = None
     """Between the bins. Without them, each value of `x` is a bin."""
+    weight: str | None = None
+    """The variable by which a person's trials in a bin are weighted."""
+    variables: Variables = lambda study: {}
+    """Any that the paradigm does not have."""
     diagonal: bool = False
     """Whether to draw y = x for reference."""
     table: str = CURVES

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deltarule.paradigms.paradigm import Curve, Measure, Paradigm, Regression, View
+from deltarule.paradigms.learning_rates import (
+    MEDIAN_LEARNING_RATE,
+    RATE_BY_ERROR,
+    UPDATE_CURVE,
+    changepoints,
+    rate_since_changepoint,
+    updates,
+)
+from deltarule.paradigms.paradigm import Measure, Paradigm, Regression, View
 from deltarule.paradigms.strata import Strata
 from deltarule.paradigms.task import Columns, Demonstration, Task
 from deltarule.study import Scale, Study
@@ -17,7 +25,6 @@ STEADY_TRIALS = 3
 """A block's first trials have no changepoint."""
 
 SKY = Scale(0.0, 300.0, 1.0)
-BIN_QUANTILES = (0.25, 0.5, 0.7, 0.85, 0.95)  # narrower toward the rare, large errors
 FOLLOWS_OUTCOMES = 0.1
 ENOUGH_UPDATES = 10
 
@@ -86,25 +93,10 @@ def _default_models(study: Study) -> list[str]:
     return ["bayes+perseveration", "bayes", "bayes+satisficing", "fixed-rate+perseveration"]
 
 
-def _updates(study: Study) -> pd.Series:
-    """Each row's update, as model-free measures take it; NaN where it is not scored.
-
-    On a circle a move can be read either way round. The short way would turn an overshoot of a
-    large error into a move away from the outcome, and so flatten every slope. The turn nearest
-    half the prediction error treats rates of 0 and 1 alike. As on a line, someone who responds at
-    random then has a learning rate of 0.5.
-    """
-    steps = study.transitions
-    if not study.scale.circular:
-        return steps["update"]
-    halfway = steps["prediction_error"] / 2
-    return halfway + study.scale.wrap(steps["update"] - halfway)
-
-
 def _variables(study: Study) -> dict[str, pd.Series]:
     steps = study.transitions
     stayed = steps["stayed"].astype(float).where(steps["update"].notna())
-    return dict(steps.items()) | {"update": _updates(study), "stayed": stayed}
+    return dict(steps.items()) | {"update": updates(study), "stayed": stayed}
 
 
 def _estimation_error(study: Study, strata: Strata) -> np.ndarray:
@@ -116,7 +108,7 @@ def _estimation_error(study: Study, strata: Strata) -> np.ndarray:
 def _update_slopes(study: Study, strata: Strata) -> np.ndarray:
     if "slopes" not in strata.shared:
         error, shift = study.transitions["prediction_error"], study.transitions["shift"]
-        strata.shared["slopes"] = strata.slopes(_updates(study), error, shift)
+        strata.shared["slopes"] = strata.slopes(updates(study), error, shift)
     return strata.shared["slopes"]
 
 
@@ -157,31 +149,10 @@ UPDATE_REGRESSION = Regression(
     "normative parameters, leaving out any catch trials. A learner with a fixed rate has only the "
     "first weight; an adaptive one has the other two.",
     needs=("noise_sd",),
+    given=lambda study: bool(changepoints(study).any()),
     # On a catch trial the update also follows the mean that was shown.
-    variables=lambda s: {"update": np.where(s.data.get("catch") == 1, np.nan, _updates(s))},
+    variables=lambda s: {"update": np.where(s.data.get("catch") == 1, np.nan, updates(s))},
     latents_of="bayes",
-)
-
-
-def _error_bins(study: Study) -> np.ndarray:
-    transitions = study.transitions.dropna(subset="update")
-    sizes = transitions["prediction_error"].abs().quantile(BIN_QUANTILES).dropna().to_numpy()
-    # The tolerance keeps an error that lies on an edge in the same bin whatever the units.
-    edges = sizes + study.scale.tolerance
-    return np.unique([*-edges, study.scale.tolerance, *edges])
-
-
-UPDATE_CURVE = Curve(
-    name="update_curves",
-    table="update_curves",
-    x="prediction_error",
-    y="update",
-    edges=_error_bins,
-    xlabel="Prediction error",
-    ylabel="Update",
-    diagonal=True,
-    caption="Mean update against prediction error, in bins. The dashed line is a learning rate "
-    "of 1.",
 )
 
 
@@ -202,13 +173,17 @@ def _inattentive(study: Study) -> list[str]:
     return list(names[(r < FOLLOWS_OUTCOMES) & (people.count(update) >= ENOUGH_UPDATES)])
 
 
+def steps_of(study: Study) -> str:
+    steps = pd.Series([own.resolution for own in study.scales()[0]])
+    differ = when(steps.nunique() > 1, " that differ between people")
+    return f"steps of {span(steps, '{:.4g}'.format)}{differ}"
+
+
 def _setting(study: Study) -> str:
-    scale, steps = study.scale, pd.Series([own.resolution for own in study.scales()[0]])
+    scale = study.scale
     return (
         f"predictions and outcomes on a {'circle' if scale.circular else 'scale'} from "
-        f"{exact(scale.low)} to {exact(scale.high)}, with responses in steps of "
-        + span(steps, "{:.4g}".format)
-        + when(steps.nunique() > 1, " that differ between people")
+        f"{exact(scale.low)} to {exact(scale.high)}, with responses in {steps_of(study)}"
     )
 
 
@@ -242,9 +217,9 @@ PREDICTION = Paradigm(
     tasks=(Helicopter(), SHIFTING),
     example_task=SHIFTING,
     variables=_variables,
-    measures=MEASURES,
+    measures=(*MEASURES, MEDIAN_LEARNING_RATE),
     regressions=(UPDATE_REGRESSION,),
-    curves=(UPDATE_CURVE,),
+    curves=(UPDATE_CURVE, RATE_BY_ERROR, rate_since_changepoint(10)),
     setting=_setting,
     view=_view,
     inattentive=_inattentive,

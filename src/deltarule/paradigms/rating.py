@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
+from deltarule.paradigms.learning_rates import UPDATE_CURVE
 from deltarule.paradigms.paradigm import Measure, Regression
+from deltarule.paradigms.prediction import MEASURES as OF_PREDICTIONS
 from deltarule.paradigms.prediction import PREDICTION
 from deltarule.paradigms.strata import Strata, lagged
 from deltarule.paradigms.task import Columns, Demonstration, Schedule, Task, count_within
@@ -204,7 +206,8 @@ RATING = replace(
     ],
     tasks=(Effort(),),
     example_task=Effort(),
-    measures=(*PREDICTION.measures, *MEASURES),
+    measures=(*OF_PREDICTIONS, *MEASURES),
+    curves=(UPDATE_CURVE,),
     regressions=(
         _on_previous_trial("effort"),
         _on_previous_trial("effort_belief", "effort_belief[t-1]"),

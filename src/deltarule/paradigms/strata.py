@@ -54,6 +54,9 @@ class Strata:
     def mean(self, values: ArrayLike) -> np.ndarray:
         return self._reduce("mean", values)
 
+    def median(self, values: ArrayLike) -> np.ndarray:
+        return self._reduce("median", values)
+
     def sd(self, values: ArrayLike) -> np.ndarray:
         return self._reduce("std", self.centred(values))
 

@@ -48,6 +48,9 @@ REFERENCES = {
     "(2006). Cortical substrates for exploratory decisions in humans. Nature, 441(7095), 876–879.",
     "Firth, 1993": "Firth, D. (1993). Bias reduction of maximum likelihood estimates. Biometrika, "
     "80(1), 27–38.",
+    "Foucault & Meyniel, 2024": "Foucault, C., & Meyniel, F. (2024). Two determinants of dynamic "
+    "adaptive learning for magnitudes and probabilities. Open Mind. "
+    "https://doi.org/10.1162/opmi_a_00139",
     "Habicht et al., 2022": "Habicht, J., Bowler, A., Moses-Payne, M. E., & Hauser, T. U. (2022). "
     "Children are full of optimism, but those rose-tinted glasses are fading—Reduced learning "
     "from negative outcomes drives hyperoptimism in children. Journal of Experimental Psychology: "

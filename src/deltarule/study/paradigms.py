@@ -9,8 +9,8 @@ from deltarule.errors import unknown
 from deltarule.study.names import column_key, natural_key, tidy
 
 Kind = Literal["label", "position", "amount", "flag", "number"]
-"""What a role's cells hold. A position lies on the response scale, an amount is what an option
-pays, and a flag is 0 or 1."""
+"""What a role's cells hold. A position lies on the response scale, an amount is an outcome in units
+of its own (yes and no are 1 and 0), and a flag is 0 or 1."""
 
 COMMON_ROLES: Mapping[str, Kind] = {
     **dict.fromkeys(("participant", "session", "group", "condition", "run", "block"), "label"),
@@ -40,6 +40,8 @@ class Roles:
     families: tuple[tuple[str, str, Kind], ...] = ()
     """Roles that come one a slot or an option: their stem, a pattern for the rest, their kind."""
     other_names: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: OTHER_NAMES)
+    yes_or_no: Literal["never", "possibly", "always"] = "possibly"
+    """Whether its outcomes are of that kind."""
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -85,6 +87,7 @@ PREDICTION = Roles(
         *("scale", "circular", "resolution"),
         *("noise_sd", "outcome_units", "response_after_outcome"),
     ),
+    yes_or_no="never",
 )
 
 RATING = replace(
@@ -95,6 +98,21 @@ RATING = replace(
         "success": "flag",
         **dict.fromkeys(("effort", "effort_belief", "effort_threshold"), "number"),
     },
+    yes_or_no="possibly",
+)
+
+PROBABILITY = Roles(
+    "probability",
+    required={"prediction": "position", "outcome": "amount"},
+    optional={
+        "true_mean": "position",
+        "start": "position",
+        "changepoint": "flag",
+        "reward": "number",
+    },
+    options=("scale", "resolution", "response_after_outcome"),
+    other_names={**OTHER_NAMES, "true_mean": ("true_probability",)},
+    yes_or_no="always",
 )
 
 _OF_OPTION = r"(?:[_. ]|(?=[0-9A-Z]$))(.+)"
@@ -111,7 +129,7 @@ CHOICE = Roles(
     other_names={**OTHER_NAMES, "participant": (*OTHER_NAMES["participant"], "subjID")},
 )
 
-PARADIGMS = {paradigm.name: paradigm for paradigm in (PREDICTION, RATING, CHOICE)}
+PARADIGMS = {paradigm.name: paradigm for paradigm in (PREDICTION, RATING, PROBABILITY, CHOICE)}
 
 
 def roles_of(paradigm: str) -> Roles:

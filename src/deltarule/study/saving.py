@@ -1,6 +1,7 @@
 """Saving a study so that it is read back with no options."""
 
 import json
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ def declaration(study: Study) -> dict[str, Any]:
         "groups": list(study.groups),
         "history": {
             "columns": dict(study.columns),
+            "origins": {column: asdict(origin) for column, origin in study.origins.items()},
             "notes": [note for note in study.notes if note not in study.hints],
             "warnings": [note for note in study.warnings if note not in study.hints],
             "offset": float(study.scale.offset),
@@ -44,6 +46,9 @@ def _of_scale(study: Study) -> dict[str, Any]:
     ends = [float(scale.low), float(scale.high)]
     if not roles_of(study.paradigm).has_positions:
         return {"outcome_scale": ends}
+    if scale.no_and_yes:
+        no_and_yes = list(map(float, scale.no_and_yes))
+        return {"scale": ends, "resolution": float(scale.resolution), "outcome_scale": no_and_yes}
     outcomes = study.data.filter(["outcome", "true_mean"])
     reach = [min(scale.low, outcomes.min().min()), max(scale.high, outcomes.max().max())]
     beyond = {"outcome_scale": list(map(float, reach)), "outcome_units": "same"}

@@ -11,9 +11,10 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from deltarule.study.origin import Origin
 from deltarule.study.paradigms import PREDICTION, roles_of
 from deltarule.study.scale import Scale, scales_of
-from deltarule.study.transitions import is_new_block, transitions
+from deltarule.study.transitions import is_followed, is_new_block, transitions
 from deltarule.wording import counted, listed
 
 ALL = "all"
@@ -34,6 +35,9 @@ class Study:
     as floats, with `changepoint`, `catch`, `reward` and `success` coded 0 and 1. All other columns,
     covariates included, are kept under their own names. Where participants differ in the step
     between their responses, `response_step` and `response_offset` give each row's.
+
+    In a study of probabilities, `outcome` and `true_mean` are in the responses' units, between the
+    scale's `no_and_yes`.
 
     A study of choices has `choice` (text, NaN where missed) in place of `prediction`, and always
     `offered_1`, `offered_2` and so on (text, NaN where fewer were on offer).
@@ -63,6 +67,8 @@ class Study:
     """Those of the warnings that the data themselves give, and that each reading works out anew."""
     crossed: tuple[str, ...] = ()
     """The columns whose combinations are the levels of `by`, if there are several."""
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    """For each column that was renamed, converted or moved, what it was in the files."""
 
     @property
     def factors(self) -> tuple[str, ...]:
@@ -72,6 +78,19 @@ class Study:
     def scales(self) -> tuple[list[Scale], np.ndarray]:
         """The distinct scales, and each row's index among them. A session has just one."""
         return scales_of(self.data, self.scale)
+
+    def as_in_files(self) -> dict[str, pd.Series]:
+        """The columns of `origins` with the names, units and rows that they had in the files."""
+        found = {}
+        for column, origin in self.origins.items():
+            if (cells := self.data.get(column)) is None:
+                continue
+            if (origin.factor, origin.intercept) != (1, 0):
+                cells = (cells - origin.intercept) / origin.factor
+            if origin.moved:
+                cells = cells.shift(-1).where(is_followed(self.data))
+            found[origin.name] = cells
+        return found
 
     @property
     def group_order(self) -> list[str]:
@@ -110,6 +129,7 @@ class Study:
         scale = self.scale
         ends = [float(scale.low), float(scale.high), float(scale.resolution), bool(scale.circular)]
         ends += [float(scale.offset)] if scale.offset else []
+        ends += map(float, scale.no_and_yes or ())
         digest = hashlib.sha256(json.dumps(ends).encode())
         for name in sorted(self.data.columns):
             cells = self.data[name]
@@ -147,12 +167,14 @@ class Study:
         size += [counted(n_sessions, "session")] * (n_sessions > 1) + [counted(len(data), "row")]
         groups = [f"{row.group} ({row.participants})" for row in missed.itertuples()]
         origins = [r if r == name else f"{r} = {name}" for r, name in self.columns.items()]
+        ends = self.scale.no_and_yes
         facts = [
             ("Study", ", ".join(size) + (f" from {self.source}" if self.source else "")),
             ("Paradigm", self.paradigm),
             ("Scale", str(self.scale))
             if roles_of(self.paradigm).has_positions
             else ("Outcomes", f"{self.scale.low:g} to {self.scale.high:g}"),
+            ("Outcomes", "no at {:g} and yes at {:g}".format(*ends) if ends else ""),
             ("Groups", listed(groups) if self.group_order != [ALL] else ""),
             ("Missed", f"{missed['missed'].sum():,} of {missed['trials'].sum():,} trials"),
             ("Columns", ", ".join(origins)),

@@ -120,11 +120,12 @@ def search_of(estimator: Estimator, fit: Fit) -> dict[str, Any]:
 
 def _about(study: Study) -> dict[str, Any]:
     scale = study.scale
+    keys = ["low", "high", "circular", "offset"] + ["no_and_yes"] * bool(scale.no_and_yes)
     return {
         "source": study.source,
         "data_hash": study.digest(),
         "columns": study.columns,
-        "scale": {key: getattr(scale, key) for key in ("low", "high", "circular", "offset")},
+        "scale": {key: getattr(scale, key) for key in keys},
         "resolution": scale.resolution,
         "notes": study.notes,
         "warnings": study.warnings,

@@ -16,7 +16,7 @@ from deltarule.study.reading.conversion import MISSING, to_labels, to_numbers
 from deltarule.study.reading.draft import Draft, check_limit
 from deltarule.study.reading.factors import filled_within_blocks
 from deltarule.study.reading.offers import fill_offers, form_of, named_options, streams_of
-from deltarule.study.reading.values import ROUNDING
+from deltarule.study.reading.outcomes import ROUNDING
 from deltarule.study.scale import Scale
 from deltarule.wording import counted, listed
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from deltarule.errors import InputError
 from deltarule.study.names import column_key, tidy, unused_name
+from deltarule.study.origin import Origin
 from deltarule.study.paradigms import PREDICTION, Roles
 from deltarule.wording import counted, listed
 
@@ -75,6 +76,7 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     roles: Roles = PREDICTION
+    origins: dict[str, Origin] = field(default_factory=dict)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, source: str) -> "Draft":
@@ -136,12 +138,29 @@ class Draft:
             (self.notes.append if is_routine else self.warn)(note)
             self.data = self.data.drop(unwanted)
 
+    def origin_of(self, column: str) -> Origin:
+        return self.origins.get(column, Origin(column))
+
+    def keep_copy(self, role: str, name: str) -> None:
+        """Keep the files' values under another name, because the role's are about to be recoded."""
+        self.data[name], self.origins[name] = self.data[role], self.origin_of(role)
+        self.origins.pop(role, None)
+
     def set_aside(self, role: str, name: str) -> str:
         """Keep a column under another name, with no role. Returns the name it got."""
         name = unused_name(name, self.data.columns)
         self.data = self.data.rename(columns={role: name})
         self.columns.pop(role, None)
+        self.origins[name] = self.origins.pop(role, Origin(role))
         return name
+
+    def convert(self, role: str, old: Sequence[float], new: Sequence[float]) -> None:
+        """Change a column's units, so that the `old` two ends become the `new`."""
+        old_width, width = old[1] - old[0], new[1] - new[0]
+        self.data[role] = new[0] + (self.data[role] - old[0]) / old_width * width
+        self.columns[role] += f", from {old[0]:g} to {old[1]:g} onto {new[0]:g} to {new[1]:g}"
+        factor = width / old_width
+        self.origins[role] = self.origin_of(role).converted(factor, new[0] - old[0] * factor)
 
     def warn(self, note: str) -> None:
         """A note that the user should see at once, because it may not be what they meant."""

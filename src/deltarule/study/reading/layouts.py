@@ -70,7 +70,8 @@ class Helicopter(Layout):
     def finish(self, draft: Draft, given: Reading) -> None:
         if self._names(draft, "catch"):
             data = draft.data
-            data["helicopter_visible"] = data["catch"].fillna(0.0)
+            data["catch"] = data["catch"].fillna(0.0)
+            draft.keep_copy("catch", "helicopter_visible")
             data["catch"] = np.roll(data["helicopter_visible"], -1) * is_followed(data)
             draft.columns["catch"] = "the next row's v_t"
             draft.notes.append(
@@ -134,7 +135,7 @@ class Effort(Layout):
                 ),
             )
             low, high = given.get("scale") or (0, 100)
-            data["points"] = data["outcome"]
+            draft.keep_copy("outcome", "points")
             data["outcome"] = low + (data["points"] - 1) / 6 * (high - low)
             draft.columns["outcome"] = f"Reward, from 1 to 7 points onto {low:g} to {high:g}"
         for rating in {"prediction", "effort_belief"} & draft.columns.keys():

@@ -1,6 +1,7 @@
 """Putting the rows in the order they happened, and numbering their blocks and trials."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -239,6 +240,7 @@ def realign(draft: Draft, by: str | None) -> None:
         added[flag] = 0.0
     data[responses] = data[responses].shift().mask(pd.Series(np.roll(is_last, 1)), axis=0)
     draft.data = pd.concat([data, added]).sort_index(kind="stable")
+    draft.origins |= {role: replace(draft.origin_of(role), moved=True) for role in responses}
     draft.columns["prediction"] = f"the previous row's {draft.columns['prediction']}"
     draft.notes.append(
         "Each response was given after its row's outcome, so it is the next trial's prediction. "

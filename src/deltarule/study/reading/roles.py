@@ -21,6 +21,7 @@ from deltarule.study.reading.conversion import (
 from deltarule.study.reading.draft import Draft
 from deltarule.study.reading.file_names import column_of_people
 from deltarule.study.reading.mistakes import pull
+from deltarule.study.reading.outcomes import YES_OR_NO
 from deltarule.wording import listed
 
 SPENT = ("run", "new_block")
@@ -168,6 +169,7 @@ def assign_roles(draft: Draft, matches: Mapping[str, str]) -> None:
         )
     found = [role for role in roles.kinds if role in matches]
     columns = {role: data[matches[role]] for role in found}
+    origins = {role: draft.origin_of(matches[role]) for role in found}
     for name in data.columns.difference(list(matches.values()), sort=False):
         kept = name
         if name in (*roles.kinds, "prediction") and (name in matches or name not in SPENT):
@@ -175,9 +177,10 @@ def assign_roles(draft: Draft, matches: Mapping[str, str]) -> None:
             if kept in roles.among([kept]).kinds:  # it would pass for another option's column
                 kept = f"original_{name}"
             kept = unused_name(kept, data.columns)
-        columns[kept] = data[name]
+        columns[kept], origins[kept] = data[name], draft.origin_of(name)
     draft.data = pd.DataFrame(columns)
     draft.columns = {role: draft.columns.get(role, matches[role]) for role in found}
+    draft.origins = origins
 
 
 def convert_plain_numbers(draft: Draft, matches: Mapping[str, str], options: Reading) -> None:
@@ -239,6 +242,9 @@ def numbers_in(
     remedy = "Correct it, or leave the cell empty if it is missing."
     if column in draft.columns and column not in draft.roles.required:
         remedy += f" If this column means something else, pass --column {column}= to ignore it."
+    if column == "outcome" and numbers.is_text.any() and not words:
+        is_yes_or_no = not to_numbers(cells, decimal, largest, words=True).is_text.any()
+        remedy = YES_OR_NO if is_yes_or_no else remedy
     is_wrong, expected = numbers.is_text, "a number"
     if is_flag:
         is_wrong = is_wrong | ~(np.isin(numbers.values, (0, 1)) | np.isnan(numbers.values))

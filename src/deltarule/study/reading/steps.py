@@ -1,6 +1,5 @@
 """Reading a study: the steps from files to one validated table, in order."""
 
-import re
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any, Unpack
@@ -9,6 +8,7 @@ import pandas as pd
 
 from deltarule.errors import InputError
 from deltarule.options import Reading, checked, documented
+from deltarule.study.origin import Origin
 from deltarule.study.paradigms import roles_of, usual_paradigm
 from deltarule.study.reading import (
     choices,
@@ -47,6 +47,7 @@ def read(source: str | PathLike[str] | pd.DataFrame | Study, **keywords: Unpack[
         return source
     opened = open_source(source, asked)
     draft, history = opened.draft, opened.history
+    draft.origins = {name: Origin(**of) for name, of in (history or {}).get("origins", {}).items()}
     declared = options_in(opened.declared)
     given = over(asked, declared)
     layout = Layout() if history else layout_of(draft.data.columns)
@@ -84,8 +85,6 @@ def read(source: str | PathLike[str] | pd.DataFrame | Study, **keywords: Unpack[
         saved = history and {**declared, **history}
         if saved and "resolution" in asked:  # it is for everyone, even if it was the commonest
             saved["resolution"] = None
-        if saved and "noise_sd" in asked and "outcome_scale" not in asked:
-            options["noise_sd"] = _as_converted(asked["noise_sd"], saved)
         scale, hints = values.settle_positions(draft, options, saved)
     else:
         scale, hints = choices.settle_choices(draft, options, is_saved=bool(history)), []
@@ -122,6 +121,7 @@ def read(source: str | PathLike[str] | pd.DataFrame | Study, **keywords: Unpack[
         paradigm=paradigm.name,
         warnings=tuple(note for note in draft.notes if note in draft.warnings),
         crossed=crossed,
+        origins={n: of for n, of in draft.origins.items() if n in data and of != Origin(n)},
     )
 
 
@@ -189,15 +189,6 @@ def _select_rows(
                 f"No trials are left of {listed([draft.sheets[i].name for i in emptied], 100)}."
             )
     return seen if matches.get("participant") == column else []
-
-
-def _as_converted(noise_sd: float, history: Mapping[str, Any]) -> float:
-    """A noise SD is in the units of the first files' outcomes, however often they are saved."""
-    origin = history.get("columns", {}).get("outcome", "")
-    for ends in re.findall(r", from (\S+) to (\S+) onto (\S+) to ([^\s,]+)", origin):
-        old_low, old_high, low, high = map(float, ends)
-        noise_sd *= (high - low) / (old_high - old_low)
-    return noise_sd
 
 
 def _declared_order(data: pd.DataFrame, column: str | None) -> tuple[str, ...]:

@@ -10,56 +10,40 @@ import pandas as pd
 from deltarule.errors import InputError
 from deltarule.options import Reading
 from deltarule.study.names import unused_name
+from deltarule.study.reading import outcomes
 from deltarule.study.reading.draft import Draft
 from deltarule.study.reading.factors import filled_within_blocks
+from deltarule.study.reading.outcomes import OF_OUTCOMES, ROUNDING
 from deltarule.study.reading.resolution import CONTINUOUS_STEPS, settle_steps
 from deltarule.study.scale import Scale
-
-ROUNDING = 1e-6
-"""The share of the scale's width by which a saved value may overshoot an end."""
-OF_OUTCOMES = ["outcome", "true_mean"]
 
 
 def settle_positions(
     draft: Draft, options: Reading, saved: Mapping[str, Any] | None
 ) -> tuple[Scale, list[str]]:
     """The scale with its step, and any doubts about a study that was `saved` with these options."""
-    scale, factor = _settle_scale(draft, options)
-    misfit = None if "outcome_scale" in options else _outcomes_in_other_units(draft.data, scale)
+    doubt = outcomes.unexpected_yes_or_no(draft, options, bool(saved))
+    earlier_factor = draft.origin_of("outcome").factor
+    scale = _settle_scale(draft, options, saved)
+    is_placed = "outcome_scale" in options or scale.no_and_yes
+    misfit = None if is_placed else outcomes.in_other_units(draft.data, scale)
     if misfit and not saved:  # results that were once written must still open
         raise InputError(f"{draft.source}: {misfit}")
-    _settle_noise(draft, options.get("noise_sd"), factor)
+    if "noise_sd" in draft.roles.kinds:
+        _settle_noise(draft, options.get("noise_sd"), earlier_factor)
     _settle_reward(draft)
-    _settle_catch(draft)
+    if "catch" in draft.columns:
+        _settle_catch(draft)
     if saved and all(options.get(n) == saved.get(n) for n in ("scale", "circular", "resolution")):
         step = options.get("resolution", scale.resolution)
         scale = replace(scale, resolution=step, offset=saved.get("offset", 0.0))
     else:
         scale = settle_steps(draft, scale, options.get("resolution"))
-    return scale, [f"In this saved study {misfit}"] if misfit else []
+    return scale, list(filter(None, [misfit and f"In this saved study {misfit}", doubt]))
 
 
-def _outcomes_in_other_units(data: pd.DataFrame, scale: Scale) -> str | None:
-    outcomes, predictions = data["outcome"].dropna(), data["prediction"].dropna()
-    lowest, highest = outcomes.min(), outcomes.max()
-    is_binary = (lowest, highest) == (0, 1) and outcomes.isin((0, 1)).all()
-    if is_binary and predictions.max() > 1:
-        what, ends = "are all 0 or 1", "0 1"
-    else:
-        reach = highest - lowest
-        is_near = predictions.between(lowest - reach, highest + reach)
-        if len(predictions) < 20 or reach == 0 or is_near.mean() >= 0.5:
-            return None
-        what, ends = f"only run from {lowest:g} to {highest:g}", "LOW HIGH"
-    return (
-        f"the outcomes {what}, but the predictions run from {predictions.min():g} to "
-        f"{predictions.max():g}, so they are not in the same units. Pass --outcome-scale {ends}, "
-        f"the outcomes that stand for responses of {scale.low:g} and {scale.high:g}."
-    )
-
-
-def _settle_scale(draft: Draft, options: Reading) -> tuple[Scale, float]:
-    """The scale, still without its step, and the factor by which outcomes were converted."""
+def _settle_scale(draft: Draft, options: Reading, saved: Mapping[str, Any] | None) -> Scale:
+    """The scale, still without its step."""
     data = draft.data
     if "scale" not in options:
         lowest, highest = _extent(data)
@@ -71,13 +55,17 @@ def _settle_scale(draft: Draft, options: Reading) -> tuple[Scale, float]:
         )
     low, high = options["scale"]
     scale = Scale(low, high, (high - low) / CONTINUOUS_STEPS, "circular" in options)
-    of_outcomes, factor = _settle_outcome_scale(draft, scale, options)
+    if draft.roles.yes_or_no == "always":
+        no, yes = outcomes.settle_yes_or_no(draft, scale, options, saved)
+        scale, of_outcomes = replace(scale, no_and_yes=(no, yes)), replace(scale, low=no, high=yes)
+    else:
+        of_outcomes = outcomes.settle_outcome_scale(draft, scale, options)
     lowest, highest = _extent(data)
     is_one_turn = scale.circular and _is_another_turn(data, scale)
     for role in data.columns.intersection(["prediction", "outcome", "true_mean", "start"]):
         ends = of_outcomes if role in OF_OUTCOMES else scale
         if role != "start" and not is_one_turn:
-            _refuse_outside(draft, role, ends, "outcome_scale" in options)
+            outcomes.refuse_outside(draft, role, ends, "outcome_scale" in options)
         ends = scale if scale.circular else ends
         is_outside = (data[role] < ends.low) | (data[role] > ends.high)
         data[role] = data[role].mask(is_outside, ends.confine(data[role].to_numpy()))
@@ -86,7 +74,7 @@ def _settle_scale(draft: Draft, options: Reading) -> tuple[Scale, float]:
             f"Predictions and outcomes only run from {lowest:g} to {highest:g}, on a scale of "
             f"{low:g} to {high:g}. Check that --scale is in the data's units."
         )
-    return scale, factor
+    return scale
 
 
 def _is_another_turn(data: pd.DataFrame, scale: Scale) -> bool:
@@ -126,75 +114,19 @@ def _extent(data: pd.DataFrame) -> tuple[float, float]:
     return np.nanmin(positions), np.nanmax(positions)
 
 
-def _settle_outcome_scale(draft: Draft, scale: Scale, options: Reading) -> tuple[Scale, float]:
-    """Where outcomes may lie once they are in the responses' units, and the factor that it took."""
-    if "outcome_scale" not in options:
-        if "outcome_units" in options:
-            raise InputError("--outcome-units needs the outcomes' range: --outcome-scale LOW HIGH.")
-        return scale, 1.0
-    own = Scale(options["outcome_scale"][0], options["outcome_scale"][1], scale.resolution)
-    roles = draft.data.columns.intersection(OF_OUTCOMES)
-    for role in roles:
-        _refuse_outside(draft, role, own, is_declared=True)
-    ranges = f"{own.low:g} to {own.high:g} onto {scale.low:g} to {scale.high:g}"
-    if (options.get("outcome_units") or _units(draft, own, scale, ranges)) == "same":
-        if "outcome_units" not in options:
-            draft.notes.append(
-                "Outcomes were taken as they are, in the responses' units, and may lie from "
-                f"{own.low:g} to {own.high:g}. To convert them, pass --outcome-units other."
-            )
-        return own, 1.0
-    for role in roles:
-        draft.data[role] = scale.low + (draft.data[role] - own.low) / own.width * scale.width
-        draft.columns[role] += f", from {ranges}"
-    draft.notes.append(
-        f"Outcomes were converted from {ranges}, and with them any true mean and noise SD."
-    )
-    return scale, scale.width / own.width
-
-
-def _units(draft: Draft, own: Scale, scale: Scale, ranges: str) -> str:
-    """Whether outcomes are in the responses' units. Either mistake would bias every rate."""
-    shared = min(
-        draft.data[role].dropna().between(other.low, other.high).mean()
-        for role, other in (("prediction", own), ("outcome", scale))
-    )
-    if shared >= 0.9:
-        return "same"
-    if shared < 0.5 and not 0.5 <= own.width / scale.width <= 2:
-        return "other"
-    raise InputError(
-        f"{draft.source} does not show whether its outcomes are in the responses' units. Pass "
-        "--outcome-units same to take them as they are, or --outcome-units other to convert them "
-        f"from {ranges}."
-    )
-
-
-def _refuse_outside(draft: Draft, role: str, scale: Scale, is_declared: bool) -> None:
-    """`is_declared` says that outcomes have a range of their own."""
-    remedy = "If the scale is wider, pass --scale LOW HIGH"
-    if role in OF_OUTCOMES and is_declared:
-        remedy = "If the outcomes' range is wider, correct --outcome-scale"
-    elif role in OF_OUTCOMES:
-        remedy += "; if outcomes have a range of their own, --outcome-scale LOW HIGH"
-    draft.refuse(
-        (draft.data[role] - scale.middle).abs() > scale.width * (0.5 + ROUNDING),
-        lambda row: (
-            f"{role} {row[role]:.10g} is outside the scale {scale.low:.10g} to {scale.high:.10g}. "
-            f"{remedy}; if this marks a missed trial, leave the cell empty."
-        ),
-    )
-
-
-def _settle_noise(draft: Draft, given: float | None, factor: float) -> None:
-    """`factor` converts the outcomes' units to the responses'."""
-    data = draft.data
+def _settle_noise(draft: Draft, given: float | None, earlier_factor: float) -> None:
+    """A `given` SD is in the units of the first files' outcomes, however often they were saved.
+    A column of them has been converted by `earlier_factor` already."""
+    data, factor = draft.data, draft.origin_of("outcome").factor
     if given is not None:
         if "noise_sd" in data:
             draft.notes.append(f"--noise-sd {given:g} replaced {draft.columns['noise_sd']}.")
         data["noise_sd"], draft.columns["noise_sd"] = given * factor, f"{given:g} throughout"
+        draft.origins.pop("noise_sd", None)
     elif "noise_sd" in data:
+        factor /= earlier_factor
         data["noise_sd"] = filled_within_blocks(data, "noise_sd") * factor
+        draft.origins["noise_sd"] = draft.origin_of("noise_sd").converted(factor, 0)
         draft.refuse(
             (data["noise_sd"] <= 0) | (data["noise_sd"].isna() & data["outcome"].notna()),
             f"the noise SD ({draft.columns['noise_sd']}) must be a number above 0. Correct it, or "
@@ -219,7 +151,7 @@ def _settle_reward(draft: Draft) -> None:
                 f"bias is fitted. It is kept as {name}."
             )
             return
-        data[unused_name("reward_value", data.columns)] = reward
+        draft.keep_copy("reward", unused_name("reward_value", data.columns))
         reward = (reward > own.transform("min")).astype(float)
     data["reward"] = reward.fillna(0.0)
 
@@ -227,8 +159,6 @@ def _settle_reward(draft: Draft) -> None:
 def _settle_catch(draft: Draft) -> None:
     """A catch trial shows the true mean, so it means nothing without one."""
     data = draft.data
-    if "catch" not in data:
-        return
     data["catch"] = data["catch"].fillna(0.0)
     if "true_mean" in data:
         is_unknown = (data["catch"] == 1) & data["true_mean"].isna()

@@ -1,0 +1,131 @@
+"""How far a marker followed each outcome: overall, by size of error, and after a changepoint."""
+
+import numpy as np
+import pandas as pd
+
+from deltarule.paradigms.paradigm import Curve, Measure
+from deltarule.study import Study
+from deltarule.study.transitions import is_followed, is_new_block
+
+BIN_QUANTILES = (0.25, 0.5, 0.7, 0.85, 0.95)  # narrower toward the rare, large errors
+_AS_SLOPE = (
+    "Each person's rate is the slope through zero of their updates on their prediction errors."
+)
+
+
+def updates(study: Study) -> pd.Series:
+    """Each row's update, as model-free measures take it; NaN where it is not scored.
+
+    On a circle a move can be read either way round. The short way would turn an overshoot of a
+    large error into a move away from the outcome, and so flatten every slope. The turn nearest
+    half the prediction error treats rates of 0 and 1 alike. As on a line, someone who responds at
+    random then has a learning rate of 0.5.
+    """
+    steps = study.transitions
+    if not study.scale.circular:
+        return steps["update"]
+    halfway = steps["prediction_error"] / 2
+    return halfway + study.scale.wrap(steps["update"] - halfway)
+
+
+def _trial_rates(study: Study) -> pd.Series:
+    """Update over prediction error, unless the outcome fell within half a step of the marker."""
+    error = study.transitions["prediction_error"]
+    scales, index = study.scales()
+    least = np.array([own.resolution / 2 - own.tolerance for own in scales])[index]
+    return updates(study) / error.where(error.abs() >= least)
+
+
+MEDIAN_LEARNING_RATE = Measure(
+    "median_learning_rate",
+    "median over trials of the update divided by the prediction error",
+    "Rate",
+    lambda study, strata: strata.median(_trial_rates(study)),
+)
+
+
+def changepoints(study: Study) -> np.ndarray:
+    """Whether the hidden mean has just jumped within a block, as marked or as `true_mean` shows.
+
+    A mean that moves on most trials drifts, and has no changepoints.
+    """
+    data = study.data
+    if "changepoint" in data:
+        return (data["changepoint"] == 1).to_numpy() & ~is_new_block(data)
+    if "true_mean" not in data:
+        return np.zeros(len(data), bool)
+    steps = study.scale.wrap(data["true_mean"].diff()).abs().where(np.roll(is_followed(data), 1))
+    jumps = (steps > study.scale.tolerance).to_numpy()
+    return jumps & (2 * jumps.sum() < steps.count())
+
+
+def _trials_since_changepoint(study: Study) -> pd.Series:
+    """0 on the first outcome after a jump, and NaN before a block's first."""
+    trial = study.data["trial"]
+    last = trial.where(changepoints(study)).groupby(is_new_block(study.data).cumsum()).ffill()
+    return trial - last
+
+
+def _rate_variables(study: Study) -> dict[str, pd.Series]:
+    # Weighted by the squared error, the mean of the rates is the least-squares slope. Their plain
+    # mean would be ruled by the trials whose error is nearly zero.
+    error = study.transitions["prediction_error"]
+    return {"rate": _trial_rates(study), "error_size": error.abs(), "squared_error": error**2}
+
+
+def _size_bins(study: Study) -> np.ndarray:
+    transitions = study.transitions.dropna(subset="update")
+    sizes = transitions["prediction_error"].abs().quantile(BIN_QUANTILES).dropna().to_numpy()
+    # The tolerance keeps an error that lies on an edge in the same bin whatever the units.
+    return np.unique(sizes + study.scale.tolerance)
+
+
+def _error_bins(study: Study) -> np.ndarray:
+    edges = _size_bins(study)
+    return np.unique([*-edges, study.scale.tolerance, *edges])
+
+
+UPDATE_CURVE = Curve(
+    name="update_curves",
+    table="update_curves",
+    x="prediction_error",
+    y="update",
+    edges=_error_bins,
+    xlabel="Prediction error",
+    ylabel="Update",
+    diagonal=True,
+    caption="Mean update against prediction error, in bins. The dashed line is a learning rate "
+    "of 1.",
+)
+
+RATE_BY_ERROR = Curve(
+    name="learning_rate_by_error",
+    x="error_size",
+    y="rate",
+    weight="squared_error",
+    variables=_rate_variables,
+    edges=_size_bins,
+    xlabel="Size of the prediction error",
+    ylabel="Learning rate",
+    caption=f"Learning rate by the size of the prediction error, in bins. {_AS_SLOPE}",
+)
+
+
+def rate_since_changepoint(trials: int) -> Curve:
+    """Over this many trials from a changepoint on."""
+
+    def variables(study: Study) -> dict[str, pd.Series]:
+        since = _trials_since_changepoint(study)
+        return _rate_variables(study) | {"since": since.where(since < trials)}
+
+    return Curve(
+        name="learning_rate_since_changepoint",
+        x="since",
+        y="rate",
+        weight="squared_error",
+        variables=variables,
+        xlabel="Trials since the changepoint",
+        ylabel="Learning rate",
+        caption="Learning rate by trials since a changepoint. At 0 is the update that followed the "
+        f"first outcome after the change. {_AS_SLOPE}",
+    )
