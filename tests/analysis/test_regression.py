@@ -63,7 +63,8 @@ def test_the_update_regression_gives_back_its_weights_and_skips_catch_trials(mon
     outcome, catch, prediction = rng.uniform(0, 300, 60), rng.random(60) < 0.2, [150.0]
     for t, rate in enumerate(0.1 + latents.to_numpy()[:-1] @ [0.5, 0.3]):
         prediction.append(prediction[t] + rate * (outcome[t] - prediction[t]) + 20 * catch[t])
-    study = study_of(prediction=prediction, outcome=outcome, catch=1.0 * catch, noise_sd=10.0)
+    task = {"catch": 1.0 * catch, "noise_sd": 10.0, "changepoint": [0.0, 0, 1] * 20}
+    study = study_of(prediction=prediction, outcome=outcome, **task)
     monkeypatch.setattr("deltarule.analysis.regression.latent_variables", lambda *_: latents)
     assert weights(default_regressions(study))["1"] == pytest.approx([0.1, 0.5, 0.3])
 

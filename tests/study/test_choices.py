@@ -62,7 +62,7 @@ def test_a_table_as_hbayesdm_takes_it_needs_no_options(tmp_path):
 
 def test_a_prediction_decides_the_paradigm():
     frame = bandit(prediction=0.5)
-    assert read(frame, scale=(0, 1)).paradigm == "prediction"
+    assert read(frame.assign(outcome=frame["outcome"] / 2), scale=(0, 1)).paradigm == "prediction"
     for options in ({"paradigm": "choice"}, {"column": {"prediction": ""}}):
         study = read(frame, **options)
         assert (study.paradigm, "prediction" in study.data) == ("choice", False)

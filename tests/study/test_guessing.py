@@ -160,6 +160,7 @@ def test_wide_jumps_on_a_line_give_no_hint(rate):
 
 def test_a_noise_sd_means_the_same_for_a_saved_study(tmp_path):
     wins = CLEAN.assign(outcome=(CLEAN["outcome"] > 50) * 1)
-    write_study(study_of(wins, outcome_scale=(0, 1), noise_sd=0.3, **PERCENT), tmp_path)
+    options = {"paradigm": "rating", "outcome_scale": (0, 1), **PERCENT}
+    write_study(study_of(wins, noise_sd=0.3, **options), tmp_path)
     for options in ({}, {"noise_sd": 0.3}):
         assert read(tmp_path, **options).data["noise_sd"].unique().tolist() == [30]
