@@ -2,16 +2,16 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
-from deltarule.errors import unknown
+from deltarule.errors import InputError, unknown
 from deltarule.inference import Engine
 from deltarule.options import ReplicateOptions, checked, lists_options
 from deltarule.papers.claims import RULE, VERDICTS, count_causes, count_verdicts
 from deltarule.papers.paper import Paper
-from deltarule.report.page import Block, Bullets, Section, Table, write_page
+from deltarule.report.page import Block, Bullets, Figure, Section, Table, figures_in, write_page
 from deltarule.wording import MISSING, listed
 from deltarule.workflow.record import run_record
 from deltarule.workflow.results import Results
@@ -71,6 +71,16 @@ class Replication(Results):
         footer = f"deltarule {self.run['versions']['deltarule']}, seed {self.run['seed']}."
         title = f"Replication of {paper.authors}"
         write_page(folder, title, sections, subtitle=paper.title, footer=footer)
+
+    def _opening(self) -> dict[str, Any]:
+        title = f"Replication of {get_paper(self.run['paper']).authors}"
+        findings = [("", text) for text in self.run["findings"]]
+        return {"title": title, "subtitle": self._tally(), "findings": findings, "attention": []}
+
+    def _figures(self, model: str | None = None) -> dict[str, Figure]:
+        if model is not None:
+            raise InputError("A replication's figures show the paper's models. Leave out `model`.")
+        return figures_in(get_paper(self.run["paper"]).sections(self.tables))
 
     def _tally(self) -> str:
         counts = [f"{name} {n}" for name, n in self.run["verdicts"].items() if n]

@@ -1,59 +1,35 @@
-"""Figures in one style, as wide as a journal's page."""
+"""Grids of panels that fit a journal's page, however long their labels are."""
 
-import io
 import math
-import textwrap
-import warnings
+import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from string import ascii_lowercase
 from typing import Any
 
-import matplotlib.figure
-import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, MaxNLocator
-from matplotlib.transforms import Bbox
 
 from deltarule.report.page import Figure
+from deltarule.report.style import FAINT, INK, MUTED, PALETTE, SCREEN_DPI, Plot, measuring
+
+__all__ = ["FAINT", "INK", "MUTED", "PALETTE", "Panel", "colours", "draw", "shortened"]
 
 Panel = Callable[[Axes], object]
+Legend = Mapping[str, str | dict[str, Any]]
 
-# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
-PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C", "#B8A900"]
-INK, MUTED, FAINT = "#1c2229", "#69727c", "#c9ced4"
-
-STYLE = {
-    "font.size": 7.5,
-    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
-    "text.color": INK,
-    "text.parse_math": False,  # labels are the user's own text
-    "axes.prop_cycle": cycler(color=PALETTE),
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "axes.titlesize": 8,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "axes.titley": 1.0,
-    "axes.formatter.useoffset": False,
-    "lines.linewidth": 1.2,
-    "lines.markersize": 4,
-    "legend.frameon": False,
-    "savefig.format": "svg",  # so that the layout measures text as the file will have it
-    "svg.fonttype": "none",  # text stays text, so it can be searched and edited
-    "svg.hashsalt": "deltarule",  # the same figure gives the same file
-    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in
-       {"labelsize": 7, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}.items()},
-}  # fmt: skip
-
-# Inches: the page, and what a panel's title, numbers and axis labels usually take of it.
-WIDTH, ABOVE_AND_BELOW, BESIDE = 7.2, 0.56, 0.6
+# Inches: the page with room for a caption, and what a panel's title, numbers and axis labels
+# usually take of it.
+WIDTH, HEIGHT, ABOVE_AND_BELOW, BESIDE = 7.2, 8.25, 0.56, 0.6
+LOW_PANEL, LOWEST_PANEL = 0.8, 0.5
+LINE, LONGEST_LINE = 0.125, 1.3  # a line of text's height, and a slanted one's length
+MOST_COLUMNS = 5
 
 
 def draw(
@@ -64,38 +40,15 @@ def draw(
     columns: int = 3,
     height: float = 1.45,
     width: float = WIDTH,
-    legend: Mapping[str, str | dict[str, Any]] | None = None,
+    legend: Legend | None = None,
 ) -> Figure:
     """A grid of lettered panels, each a function that draws on the axes it is given.
 
     `height` is about that of a panel's plotting area and `width` that of a full row, in inches.
-    `legend` gives each label a colour, or the keywords of a line.
+    `legend` gives each label a colour, or the keywords of a line. Nothing is drawn until the
+    figure is asked for.
     """
-    slot, columns = width / columns, min(columns, len(panels))
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
-        # The reader's own fonts draw the text. Ours only estimate its size.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure = matplotlib.figure.Figure(dpi=72)
-        grid = figure.add_gridspec(math.ceil(len(panels) / columns), columns)
-        rows = [0.0] * grid.nrows
-        for place, panel in enumerate(panels):
-            ax, row = figure.add_subplot(grid[place]), place // columns
-            for axis, most in ((ax.xaxis, 6 if slot > 2 else 3), (ax.yaxis, 6)):
-                axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=3))
-            panel(ax)
-            rows[row] = max(rows[row], height + ABOVE_AND_BELOW + _fit_labels(ax, slot, height))
-            if 1 < len(panels) <= len(ascii_lowercase):
-                corner = (0, 1), (-22, 6), "axes fraction", "offset points"
-                ax.annotate(ascii_lowercase[place], *corner, size=9, weight="bold")
-        figure.set_size_inches(WIDTH, sum(rows) + (_add_legend(figure, legend) if legend else 0))
-        used = slot * columns / WIDTH
-        # A figure that had the engine as its own would be drawn twice on saving.
-        ConstrainedLayoutEngine(rect=((1 - used) / 2, 0, used, 1), w_pad=0.06).execute(figure)
-        for ax in figure.axes:  # the solver's last digits vary, and would change the file
-            ax.set_position(Bbox(ax.get_position().get_points().round(6)))
-        buffer = io.BytesIO()
-        figure.savefig(buffer, dpi=300, metadata={"Date": None, "Creator": None})
-    return Figure(name, caption, buffer.getvalue())
+    return Figure(name, caption, partial(_plot, panels, columns, height, width, legend))
 
 
 def colours(names: Sequence[str]) -> dict[str, str]:
@@ -103,24 +56,64 @@ def colours(names: Sequence[str]) -> dict[str, str]:
     return {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(names)}
 
 
-def shortened(label: str, length: int = 30) -> str:
+def shortened(label: str, length: int = 80) -> str:
     # A control character would make the SVG invalid.
     label = "".join(letter if letter.isprintable() else " " for letter in label)
     half = (length - 1) // 2
     return label if len(label) <= length else f"{label[:half]}…{label[-half:]}"
 
 
-def _add_legend(
-    figure: matplotlib.figure.Figure, entries: Mapping[str, str | dict[str, Any]]
-) -> float:
+def _plot(
+    panels: Sequence[Panel], columns: int, height: float, width: float, legend: Legend | None
+) -> Plot:
+    """What would be taller than a page gets lower panels, and failing that more columns."""
+    with measuring():
+        for across in range(columns, max(columns, MOST_COLUMNS) + 1):
+            slot, used = width / across, min(across, len(panels))
+            rows = math.ceil(len(panels) / used)
+            plot = Plot((slot * used, 1), SCREEN_DPI, layout=ConstrainedLayoutEngine(w_pad=0.06))
+            margins = rows * ABOVE_AND_BELOW + (_add_legend(plot, legend) if legend else 0)
+            margins += _add_panels(plot, panels, used, min(height, (HEIGHT - margins) / rows))
+            if (fitting := (HEIGHT - margins) / rows) >= min(height, LOW_PANEL):
+                break
+        plot.set_figheight(margins + rows * min(height, max(fitting, LOWEST_PANEL)))
+    return plot
+
+
+def _add_panels(plot: Plot, panels: Sequence[Panel], columns: int, height: float) -> float:
+    """Draw them, and give the further height that their labels need."""
+    grid = plot.add_gridspec(math.ceil(len(panels) / columns), columns)
+    slot, axes = plot.get_figwidth() / columns, []
+    for place, panel in enumerate(panels):
+        axes.append(ax := plot.add_subplot(grid[place]))
+        for axis, most in ((ax.xaxis, 6 if slot > 2 else 3), (ax.yaxis, 6)):
+            axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=3))
+        panel(ax)
+        if 1 < len(panels) <= len(ascii_lowercase):
+            corner = (0, 1), (-22, 6), "axes fraction", "offset points"
+            ax.annotate(ascii_lowercase[place], *corner, size=9, weight="bold")
+    names = [[name.get_text() for name in _names(ax.xaxis)] for ax in axes]
+    further = [0.0] * grid.nrows
+    for place, ax in enumerate(axes):
+        room, titles = _fit_titles(ax, slot, height)
+        below = _fit_names(ax, room)
+        if below > 3 * LINE and names[place] in names[(place // columns + 1) * columns :]:
+            ax.tick_params(labelbottom=False)  # long names are given once, in the lowest row
+            below = 0
+        further[place // columns] = max(further[place // columns], titles + below)
+    return sum(further)
+
+
+def _add_legend(plot: Plot, entries: Legend) -> float:
     """Put the legend above the panels, and give its height."""
     styles = [
         {"color": style, "marker": "o", "linestyle": ""} if isinstance(style, str) else style
         for style in entries.values()
     ]
-    labels = [shortened(label) for label in entries]
-    across = int(WIDTH / (max(_width(Text(text=label)) for label in labels) + 0.45))
-    legend = figure.legend(
+    width, labels = plot.get_figwidth(), [Text(text=shortened(label)) for label in entries]
+    lines = max(_wrap(label, width - 0.5) for label in labels)
+    across = max(int(width / (max(map(_width, labels)) + 0.45)), 1)
+    legend = plot.legend(
         [Line2D([], [], **style) for style in styles],
         ["label"] * len(labels),  # matplotlib hides a label that begins with an underscore
         loc="outside upper center",
@@ -130,46 +123,81 @@ def _add_legend(
         columnspacing=1.4,
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(label)
-    return 0.08 + 0.16 * math.ceil(len(labels) / across)
+        text.set_text(label.get_text())
+    return 0.08 + (0.16 + LINE * lines) * math.ceil(len(labels) / across)
 
 
-def _fit_labels(ax: Axes, slot: float, height: float) -> float:
-    """Break or slant the text that would collide, which no layout engine does.
+def _fit_titles(ax: Axes, slot: float, height: float) -> tuple[float, float]:
+    """Break the text that would collide, which no layout engine does.
 
-    Gives the further height that the panel then needs.
+    Gives the width of the plotting area, and the further height that the panel then needs.
     """
-    width = slot - max(BESIDE, 0.2 + max(map(_width, _names(ax.yaxis)), default=0))
-    title = _wrap(ax.set_title(ax.get_title("left")), width + 0.1)
+    rows = _names(ax.yaxis)
+    if sum(_wrap(row, slot / 2) for row in rows):
+        ax.set_yticks(ax.get_yticks(), [row.get_text() for row in rows], linespacing=0.95)
+    width = slot - max(BESIDE, 0.2 + max(map(_width, rows), default=0))
+    title = ax.set_title(ax.get_title("left"))
     _wrap(ax.yaxis.label, height + 0.3)
-    further = 0.13 * (title.count("\n") + _wrap(ax.xaxis.label, width + 0.2).count("\n"))
+    lines = _wrap(title, width + 0.1) + _wrap(ax.xaxis.label, width + 0.2)
+    for text in (title, ax.xaxis.label, ax.yaxis.label):  # so that a user can set "$\\alpha$"
+        text.set_parse_math("$" not in text.get_text())
+    return width, LINE * lines
+
+
+def _fit_names(ax: Axes, width: float) -> float:
+    """Break or slant the names of categories, and give the further height that they need."""
     names = _names(ax.xaxis)
-    room, longest = width / max(len(names), 1), max(map(_width, names), default=0)
-    if longest <= room:
-        return further
-    broken = [Text(text=name.get_text().replace(" ", "\n", 1), size=7) for name in names]
-    if max(map(_width, broken)) <= room:
-        ax.set_xticks(ax.get_xticks(), [name.get_text() for name in broken])
-        return further + 0.12
-    slant = 60 if room < 0.22 or _width(names[0]) > BESIDE + room else 30
+    room = width / max(len(names), 1) - 0.03
+    if max(map(_width, names), default=0) <= room:
+        return 0
+    words = [Text(text=word.strip(), size=7) for name in names for word in _words(name.get_text())]
+    is_level = max(map(_width, words)) <= room
+    # Slanted lines must not run into those of the next name.
+    most_lines = max(int(0.87 * room / LINE), 1)
+    slanted = max(LONGEST_LINE, 1.25 * max(map(_width, names)) / most_lines)
+    lines = max(_wrap(name, room if is_level else slanted) for name in names)
+    ax.set_xticks(ax.get_xticks(), [name.get_text() for name in names])
+    if is_level:
+        return LINE * lines
+    slant = 60 if room < 0.22 or lines or _width(names[0]) > BESIDE + room else 30
     for name in names:
-        name.set(rotation=slant, ha="right", rotation_mode="anchor")
-    return further + longest * math.sin(math.radians(slant))
+        name.set(rotation=slant, ha="right", va="center_baseline", rotation_mode="anchor")
+    return max(map(_width, names)) * math.sin(math.radians(slant))
 
 
 def _names(axis: Axis) -> list[Text]:
     """The labels of an axis of categories."""
-    return axis.get_ticklabels() if isinstance(axis.get_major_locator(), FixedLocator) else []
+    locator = axis.get_major_locator()
+    is_named = isinstance(locator, FixedLocator) and (np.diff(locator.locs) == 1).all()
+    return axis.get_ticklabels() if is_named else []
 
 
-def _width(text: Text) -> float:
+def _width(text: Text, words: str | None = None) -> float:
+    """Of the text, or of other words in its font."""
     measure, font = text_to_path.get_text_width_height_descent, text.get_fontproperties()
-    return max(measure(line, font, False)[0] for line in text.get_text().split("\n")) / 72
+    lines = (text.get_text() if words is None else words).split("\n")
+    return max(measure(line, font, False)[0] if line else 0 for line in lines) / 72
 
 
-def _wrap(text: Text, room: float) -> str:
-    if text.get_text() and (width := _width(text)) > room:
-        lines = text.get_text().split("\n")
-        length = max(int(max(map(len, lines)) * room / width), 8)
-        text.set_text("\n".join(textwrap.fill(line, length) for line in lines))
-    return text.get_text()
+def _words(line: str) -> list[str]:
+    """The pieces between which a line may break.
+
+    >>> _words("bayes+start-bias, first_wave")
+    ['bayes+', 'start-', 'bias, ', 'first_', 'wave']
+    """
+    return re.split(r"(?<=\S[ +_/-])(?=\S)", line)
+
+
+def _wrap(text: Text, room: float) -> int:
+    """Break the text into lines that fit, and give the number of breaks that it then has."""
+    if _width(text) > room:
+        lines = []
+        for line in text.get_text().split("\n"):
+            lines.append("")
+            for word in _words(line):
+                for piece in word if _width(text, word.rstrip()) > room else [word]:
+                    if lines[-1] and _width(text, (lines[-1] + piece).rstrip()) > room:
+                        lines.append("")
+                    lines[-1] += piece
+        text.set_text("\n".join(line.strip() for line in lines))
+    return text.get_text().count("\n")

@@ -2,17 +2,21 @@
 
 import base64
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
 from deltarule.wording import MISSING, number, spaced
+
+if TYPE_CHECKING:
+    from deltarule.report.style import Plot
 
 NUMERIC = re.compile(r"(.{1,14} = )?[<>−-]? ?[\d.,]+(e.\d+)?%?( [\[(].*[\])]| to \S+)?|–|")
 MOST_ROWS = 400
@@ -45,7 +49,17 @@ class Figure:
 
     name: str
     caption: str
-    svg: bytes
+    plot: "Callable[[], Plot]"
+    """Draws it anew."""
+
+    @cached_property
+    def svg(self) -> bytes:
+        return self.plot().final_svg()
+
+    @property
+    def points(self) -> int:
+        """Its width."""
+        return int(re.findall(rb'width="(\d+)', self.svg[:1000])[0])
 
     @property
     def address(self) -> str:
@@ -96,16 +110,27 @@ class Section:
         self.anchor = re.sub(r"\W+", "-", title.lower())
 
 
+def figures_in(sections: Iterable[Section]) -> dict[str, Figure]:
+    blocks = (block for section in sections for block in section.blocks)
+    return {block.name: block for block in blocks if isinstance(block, Figure)}
+
+
 def write_page(
     folder: Path, title: str, sections: Iterable[Section], *, subtitle: str = "", footer: str = ""
 ) -> Path:
     """Write report.html, and each figure as figures/NAME.svg."""
     shown = [section for section in sections if section.blocks]
     folder.mkdir(parents=True, exist_ok=True)
-    for block in (block for section in shown for block in section.blocks):
-        if isinstance(block, Figure):
-            (folder / "figures").mkdir(exist_ok=True)
-            (folder / "figures" / f"{block.name}.svg").write_bytes(block.svg)
+    for name, figure in figures_in(shown).items():
+        (folder / "figures").mkdir(exist_ok=True)
+        (folder / "figures" / f"{name}.svg").write_bytes(figure.svg)
+    path = folder / "report.html"
+    page = rendered("page.html", title=title, subtitle=subtitle, sections=shown, footer=footer)
+    path.write_text(page, encoding="utf-8")
+    return path
+
+
+def rendered(template: str, **values: Any) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -115,12 +140,8 @@ def write_page(
     )
     templates.filters["kind"] = lambda block: type(block).__name__
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = templates.get_template("page.html").render(
-        title=title, subtitle=subtitle, sections=shown, footer=footer
-    )
-    path = folder / "report.html"
-    path.write_text(page, encoding="utf-8")
-    return path
+    templates.filters["css_text"] = lambda text: re.sub(r"\W", lambda m: f"\\{ord(m[0]):x} ", text)
+    return templates.get_template(template).render(values)
 
 
 def _heading(name: str) -> str:

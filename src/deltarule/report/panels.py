@@ -176,7 +176,7 @@ def intervals(
 
 def categories(ax: Axes, names: Sequence[str]) -> None:
     """Name the places 0, 1, 2... along the horizontal axis."""
-    ax.set_xticks(range(len(names)), [shortened(name, 24) for name in names])
+    ax.set_xticks(range(len(names)), [shortened(name) for name in names])
     ax.set_xlim(-0.6, len(names) - 0.4)
 
 

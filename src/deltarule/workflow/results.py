@@ -1,21 +1,24 @@
 """What every job gives: named tables and the record of the run, in memory or in a folder."""
 
-import html
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from deltarule.errors import InputError
+from deltarule.errors import InputError, unknown
 from deltarule.study import Study, read, read_table, write_study, write_table
 from deltarule.workflow.folder import FORMAT, read_record, staged
 from deltarule.workflow.summary import filled, summarise
 
 if TYPE_CHECKING:
+    import matplotlib.figure
+
     from deltarule.inference import Fit
+    from deltarule.report.contents import Contents
+    from deltarule.report.page import Figure
 
 Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
 HEADLINES = ("power", "comparison", "checks", "recovery", "parameters", "measures")
@@ -72,14 +75,85 @@ class Results:
         return f"{self.summary()}\n\nTables: {', '.join(self.tables)}"
 
     def _repr_html_(self) -> str:
-        page = f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
-        for name in [name for name in HEADLINES if name in self.tables][:1]:
-            table = self.tables[name].to_html(
-                max_rows=20, index=False, float_format="{:.3f}".format
-            )
-            page += f"<b>{name}</b>{table}"
-        # The classes keep a notebook from typesetting labels that hold dollar signs.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+        from deltarule.report.page import rendered
+
+        headline = next((name for name in HEADLINES if name in self.tables), None)
+        return rendered(
+            "notebook.html",
+            **self._opening(),
+            headline=headline,
+            table=headline and self.tables[headline],
+            tables=list(self.tables),
+            figures=list(self.figures),
+        )
+
+    def _opening(self) -> dict[str, Any]:
+        """What a notebook shows first."""
+        from deltarule.report.sections import opening
+
+        shown = opening(self._contents())
+        return shown if shown["findings"] else shown | {"text": self.summary()}
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """The caption of each figure that `plot` can draw, by its name."""
+        return {name: figure.caption for name, figure in self._figures().items()}
+
+    def plot(self, name: str, model: str | None = None) -> "matplotlib.figure.Figure":
+        """One of the report's figures, drawn anew, to show, restyle or save.
+
+        Args:
+            name: One of `figures`, such as "parameters". It is also the name of the report's file.
+            model: Whose parameters and recovery to show, if not the tested or best model's.
+        """
+        figures = self._figures(model)
+        if not figures:
+            raise InputError("These results have no figures. Those of `describe` or `fit` do.")
+        if name not in figures:
+            raise unknown("figure", name, figures)
+        return figures[name].plot()
+
+    def plot_participant(
+        self,
+        participant: str | int,
+        session: str | int | None = None,
+        *,
+        model: str | None = None,
+        below: str | Sequence[str] | None = None,
+    ) -> "matplotlib.figure.Figure":
+        """One participant's trials against the model, as in the report.
+
+        Args:
+            participant: Their label in the data.
+            session: By default their first.
+            model: One of those fitted, if not the tested or best one.
+            below: The model's variables to show, each in a lower panel. By default the first.
+        """
+        from deltarule.report.sections.participants import figure
+
+        if "data" not in self.tables:
+            raise InputError(f"The results of {self.run['command']} hold no participant's trials.")
+        if model is not None and "trials" not in self.tables:
+            raise InputError("These results do not follow a model's trials. Those of `fit` do.")
+        visit = None if session is None else str(session)
+        names = [below] if isinstance(below, str) else below
+        return figure(self._contents(model), str(participant), visit, names).plot()
+
+    def _figures(self, model: str | None = None) -> "dict[str, Figure]":
+        from deltarule.report.sections import figures
+
+        return figures(self._contents(model))
+
+    def _contents(self, model: str | None = None) -> "Contents":
+        from deltarule.report.contents import Contents
+
+        if model is None:
+            return Contents(filled(self.tables), self.run)
+        if model not in (fitted := self.run.get("models", ())):
+            raise unknown("model", model, fitted) if fitted else InputError("No model was fitted.")
+        if model in self.run["unconverged"]:
+            raise InputError(f"The fit of {model} did not converge, so it has nothing to show.")
+        return Contents(filled(self.tables), self.run | {"tested_model": model})
 
     def summary(self) -> str:
         """What a command prints."""

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import Any
 
 from deltarule.report.caveats import caveats
 from deltarule.report.contents import Contents
 from deltarule.report.key_findings import key_findings
-from deltarule.report.page import Block, Bullets, Figure, Section, Terms, write_page
+from deltarule.report.page import Block, Bullets, Figure, Section, Terms, figures_in, write_page
 from deltarule.report.sections import (
     behaviour,
     checks,
@@ -15,6 +16,7 @@ from deltarule.report.sections import (
     data,
     methods,
     parameters,
+    participants,
     power,
     recovery,
 )
@@ -22,6 +24,8 @@ from deltarule.wording import counted
 
 TITLES = {
     "describe": "Description",
+    "fit": "Fit",
+    "simulate": "Simulation",
     "recover": "Recovery",
     "check": "Predictive checks",
     "power": "Power analysis",
@@ -35,8 +39,6 @@ SECTIONS = {
     "Recovery": recovery.blocks,
     "Reliability": behaviour.reliability,
     "Power": power.blocks,
-    "Participants": data.participants,
-    "Methods": methods.blocks,
 }
 
 
@@ -47,10 +49,27 @@ def write(contents: Contents, folder: Path) -> Path:
         Section("Findings", [Terms(found, "findings")] if found else []),
         Section("Needs attention", [attention]),
         *_sections(contents),
+        Section("Participants", participants.blocks(contents)),
+        Section("Methods", methods.blocks(contents)),
     ]
     return write_page(
         folder, _title(contents), sections, subtitle=_subtitle(contents), footer=_footer(contents)
     )
+
+
+def opening(contents: Contents) -> dict[str, Any]:
+    """The top of the report, for a notebook."""
+    return {
+        "title": _title(contents),
+        "subtitle": _subtitle(contents),
+        "findings": key_findings(contents),
+        "attention": list(caveats(contents)),
+    }
+
+
+def figures(contents: Contents) -> dict[str, Figure]:
+    """The report's figures by name, not yet drawn."""
+    return figures_in(_sections(contents))
 
 
 def _sections(contents: Contents) -> Iterator[Section]:

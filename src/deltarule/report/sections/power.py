@@ -1,8 +1,9 @@
 """How often a planned study would find its effect."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from deltarule.report.contents import Contents
@@ -54,18 +55,23 @@ def _figure(contents: Contents) -> Figure:
         label: {"color": colour, "marker": "os^Dv"[place % 5], "linestyle": "-"}
         for place, (label, colour) in enumerate(colours(list(lengths)).items())
     }
-    sizes = sorted(table["participants"].unique())
+    sizes = table["participants"].unique()
+    is_log = sizes[-1] > 5 * sizes[0]
+    forth, back = (np.log, np.exp) if is_log else (np.positive, np.positive)
+    ticks = sizes[_apart(forth(sizes), [number(size) for size in sizes])]
 
     def against_size(columns: list[str], title: str, ylabel: str, marks: list[float]) -> Panel:
         def panel(ax: Axes) -> None:
             for mark in marks:
                 ax.axhline(mark, color=MUTED if mark else FAINT, linewidth=0.7, linestyle="--")
             for place, (label, rows) in enumerate(lengths.items()):
-                aside = (place - (len(lengths) - 1) / 2) * (sizes[-1] - sizes[0]) / 70
-                x = rows["participants"] + aside
+                aside = (place - (len(lengths) - 1) / 2) * np.ptp(forth(sizes)) / 70
+                x = back(forth(rows["participants"]) + aside)
                 intervals(ax, x, *(rows[column] for column in columns), **styles[label])
             ax.margins(y=0.15)
-            ax.set_xticks(sizes, map(number, sizes))
+            ax.set_xscale("log" if is_log else "linear")
+            ax.minorticks_off()
+            ax.set_xticks(ticks, map(number, ticks))
             finish(ax, title, "Participants" + when(not plan.get("ages"), " a group"), ylabel)
             if columns[0] == "power":
                 ax.set_ylim(0, 1.03)
@@ -86,5 +92,16 @@ def _figure(contents: Contents) -> Figure:
         f"Power to find the effect on {plan['parameter']}. (a) Vertical lines are 95% intervals; "
         f"dashed lines mark the test's level and {percent(ENOUGH_POWER)}. (b) The effect in the "
         "estimates; the dark dashed line is the true one."
+        + when(is_log, " The axis of participants is logarithmic.")
     )
     return draw("power", caption, panels, columns=2, height=2.0, legend=styles)
+
+
+def _apart(places: np.ndarray, labels: Sequence[str]) -> list[int]:
+    """Which labels can stand along the axis without touching."""
+    letter, kept = np.ptp(places) / 46, [0]
+    for index in range(1, len(places)):
+        needed = letter * (len(labels[index]) + len(labels[kept[-1]]) + 1) / 2
+        if places[index] - places[kept[-1]] >= needed:
+            kept.append(index)
+    return kept

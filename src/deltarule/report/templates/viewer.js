@@ -1,18 +1,16 @@
 // Draws one participant's trials at a time. Labels reach the page only as text.
 (() => {
-  const { ylabel, low, high, levels, steps, circular, series, latents, sessions } =
+  const { ylabel, levels, steps, circular, styles, series, latents, sessions } =
     JSON.parse(document.getElementById("viewer-data").textContent);
   const viewer = document.getElementById("viewer");
   const [whom, which] = viewer.querySelectorAll("select");
   const svg = viewer.querySelector("svg");
-  const [LEFT, RIGHT] = [64, 852];
-  const KINDS = {
-    truth: { line: { stroke: "#1c2229", "stroke-dasharray": "4 3" } },
-    outcome: { dot: "#9aa2ab" },
-    model: { line: { stroke: "#E69F00", "stroke-width": 1.6 } },
-    response: { dot: "#0072B2" },
-  };
-  const short = (value) => String(Number(value.toPrecision(4))).replace("-", "−");
+  const LETTER = 6.6; // about the width of one, in pixels
+  const PAPER = 680;
+  let onPaper = false;
+  const short = (value) =>
+    value.toLocaleString("en", { maximumSignificantDigits: 4 }).replace("-", "−");
+  const marksOf = ([least, most]) => [least, (least + most) / 2, most].map(short);
 
   function add(tag, attributes, text = "") {
     const element = document.createElementNS(svg.namespaceURI, tag);
@@ -22,82 +20,127 @@
   }
 
   const line = (d, style) => add("path", { d, fill: "none", stroke: "#1c2229", ...style });
+  const centred = (x, y, text) => add("text", { x, y, "text-anchor": "middle" }, text);
 
-  // Values come as whole steps from the bottom of their range to its top.
-  function frame(top, bottom, [least, most], label, names = []) {
-    const y = (step) => bottom - (step / steps) * (bottom - top);
-    line(`M${LEFT} ${top}V${bottom}H${RIGHT}`, { "stroke-width": 0.8 });
-    const marks = names.length ? names : [least, (least + most) / 2, most].map(short);
-    marks.forEach((mark, i) => {
-      const height = y((i / Math.max(marks.length - 1, 1)) * steps);
-      add("text", { x: LEFT - 6, y: height + 4, "text-anchor": "end" }, mark);
-    });
-    const turn = `translate(12 ${(top + bottom) / 2}) rotate(-90)`;
-    add("text", { transform: turn, "text-anchor": "middle" }, label);
-    return y;
+  // A step of no length, with a round cap, is a dot.
+  function stroke(d, { color, marker, linestyle, linewidth }, dot) {
+    const dashes = linestyle === "--" ? { "stroke-dasharray": "4 4" } : {};
+    const width = marker ? dot : 1.5 * linewidth;
+    line(d, { stroke: color, "stroke-width": width, "stroke-linecap": "round", ...dashes });
   }
 
-  function path(values, x, y, breaks, wraps) {
-    return values.map((value, i) => {
-      if (value === null) return "";
-      const last = values[i - 1] ?? null;
-      const apart = last === null || breaks.has(i) || (wraps && Math.abs(value - last) > steps / 2);
-      return `${apart ? "M" : "L"}${x(i)} ${y(value)}`;
-    }).join("");
-  }
-
-  function dots(values, x, y, colour, size) {
-    const d = values.map((value, i) => (value === null ? "" : `M${x(i)} ${y(value)}h0`)).join("");
-    line(d, { stroke: colour, "stroke-width": size, "stroke-linecap": "round" });
+  // Gives the height at which it ends.
+  function legend(start, end) {
+    let [x, y] = [start, 12];
+    for (const { label, kind } of series) {
+      const width = 40 + LETTER * label.length;
+      if (x > start && x + width > end) [x, y] = [start, y + 18];
+      stroke(styles[kind].marker ? `M${x + 12} ${y}h0` : `M${x} ${y}h18`, styles[kind], 6);
+      add("text", { x: x + 24, y: y + 4 }, label);
+      x += width;
+    }
+    return y + 20;
   }
 
   function show() {
     const session = sessions[whom.selectedIndex];
-    const latent = latents[which.selectedIndex];
-    const n = session.series[0].length;
-    const x = (i) => LEFT + ((i + 0.5) / n) * (RIGHT - LEFT);
-    const breaks = new Set(session.blocks);
-    const bottom = latent ? 362 : 262;
-    viewer.querySelector(".caption").textContent = session.about;
-    svg.replaceChildren();
-    svg.setAttribute("viewBox", `0 0 860 ${bottom + 38}`);
-    for (const i of breaks) line(`M${x(i - 0.5)} 32V${bottom}`, { stroke: "#c9ced4" });
+    const latent = which.selectedIndex;
+    const places = session.places ?? session.series[0].map((_, row) => row);
+    const above = levels.length ? levels : marksOf(session.ranges[0]);
+    const below = latent < 0 ? [] : marksOf(session.ranges[latent + 1]);
+    const width = onPaper ? PAPER : viewer.clientWidth;
+    const left = 32 + LETTER * Math.max(...[...above, ...below].map((mark) => mark.length));
+    const right = width - 12;
+    const x = (place) => left + ((place + 0.5) / (places.at(-1) + 1)) * (right - left);
+    const firsts = new Set(session.blocks);
 
-    const y = frame(32, 262, [low, high], ylabel, levels);
-    series.forEach(({ label, kind }, place) => {
-      const { dot, line: style } = KINDS[kind];
-      const at = LEFT + 130 * place;
-      if (dot) {
-        dots(session.series[place], x, y, dot, n > 150 ? 3.4 : 6);
-        dots([0], () => at + 14, () => 12, dot, 6);
-      } else {
-        line(`${path(session.series[place], x, y, breaks, circular)}M${at} 12h18`, style);
+    // Values come as whole steps from the bottom of their range to its top.
+    function frame(top, bottom, marks) {
+      for (const row of firsts) {
+        line(`M${x(places[row] - 0.5)} ${top}V${bottom}`, { stroke: "#c9ced4" });
       }
-      add("text", { x: at + 24, y: 16 }, label);
-    });
-    if (latent) {
-      const below = frame(286, bottom, latent.range, "");
-      line(path(session.latents[which.selectedIndex], x, below, breaks), { stroke: "#009E73" });
-      add("text", { x: LEFT + 6, y: 281 }, latent.name);
+      line(`M${left} ${top}V${bottom}H${right}`, { "stroke-width": 0.8, class: "frame" });
+      const y = (step) => bottom - (step / steps) * (bottom - top);
+      marks.forEach((mark, i) => {
+        const height = y((i / Math.max(marks.length - 1, 1)) * steps);
+        add("text", { x: left - 6, y: height + 4, "text-anchor": "end" }, mark);
+      });
+      return y;
     }
-    const gap = [1, 2, 5].flatMap((k) => [1, 10, 100, 1e3, 1e4, 1e5].map((unit) => k * unit))
-      .sort((a, b) => a - b).find((size) => n / size <= 10);
-    for (let row = gap; row <= n; row += gap) {
-      add("text", { x: Math.min(x(row - 1), 846), y: bottom + 16, "text-anchor": "middle" }, row);
+
+    function trace(values, y, style, wraps) {
+      const d = values.map((value, row) => {
+        if (value === null) return "";
+        const last = values[row - 1] ?? null;
+        const apart = style.marker || last === null || firsts.has(row) ||
+          places[row] - places[row - 1] > 1 || (wraps && Math.abs(value - last) > steps / 2);
+        const point = `${x(places[row])} ${y(value)}`;
+        return apart ? `M${point}h0` : `L${point}`;
+      });
+      stroke(d.join(""), style, (right - left) / values.length < 5 ? 3.4 : 6);
     }
-    add("text", { x: (LEFT + RIGHT) / 2, y: bottom + 34, "text-anchor": "middle" }, "Trial");
+
+    const [who, ...notes] = session.about;
+    viewer.querySelector(".caption b").textContent = who;
+    viewer.querySelector(".caption span").textContent = ["", ...notes].join(" · ");
+    svg.replaceChildren();
+    const top = legend(width < 500 ? 0 : left, width);
+    let bottom = top + 230;
+    const y = frame(top, bottom, above);
+    const turn = `translate(12 ${(top + bottom) / 2}) rotate(-90)`;
+    add("text", { transform: turn, "text-anchor": "middle" }, ylabel);
+    series.forEach(({ kind }, place) => trace(session.series[place], y, styles[kind], circular));
+    if (latent >= 0) {
+      add("text", { x: left + 6, y: bottom + 21 }, latents[latent]);
+      trace(session.latents[latent], frame(bottom + 28, bottom + 104, below), styles.latent);
+      bottom += 104;
+    }
+    for (const [place, trial] of session.ticks) {
+      line(`M${x(place)} ${bottom}v4`, { "stroke-width": 0.8 });
+      add("text", { x: x(place), y: bottom + 17, "text-anchor": "middle", class: "tick" }, trial);
+    }
+    centred((left + right) / 2, bottom + 35, session.xlabel);
+    svg.setAttribute("viewBox", `0 0 ${width} ${bottom + 40}`);
   }
 
-  for (const session of sessions) whom.add(new Option(session.label));
-  for (const latent of latents) which.add(new Option(latent.name));
+  // The menus restore nothing themselves. The choice is kept with the page's place in the history.
+  function remember() {
+    history.replaceState({ whom: whom.value, which: which.value }, "");
+  }
+
+  function choose() {
+    show();
+    remember();
+  }
+
+  let list = whom;
+  for (const { label, group } of sessions) {
+    if (group && group !== list.label) {
+      list = whom.appendChild(Object.assign(document.createElement("optgroup"), { label: group }));
+    }
+    list.append(new Option(label, label));
+  }
+  for (const name of latents) which.add(new Option(name, name));
+  for (const [name, menu] of Object.entries({ whom, which })) {
+    const kept = [...menu.options].findIndex(({ value }) => value === history.state?.[name]);
+    menu.selectedIndex = Math.max(kept, 0);
+    menu.onchange = choose;
+  }
   which.parentElement.hidden = latents.length < 2;
-  whom.onchange = which.onchange = show;
   for (const button of viewer.querySelectorAll("button")) {
     button.onclick = () => {
       const next = whom.selectedIndex + Number(button.dataset.step);
       whom.selectedIndex = (next + sessions.length) % sessions.length;
-      show();
+      choose();
     };
+  }
+  addEventListener("hashchange", remember);
+  for (const event of ["pageshow", "resize"]) addEventListener(event, show);
+  for (const event of ["beforeprint", "afterprint"]) {
+    addEventListener(event, () => {
+      onPaper = event === "beforeprint";
+      show();
+    });
   }
   show();
 })();
