@@ -6,9 +6,11 @@ import pytest
 from small_studies import noisy_study, study_of
 from statsmodels.regression.linear_model import OLS
 
+import deltarule as dr
 from deltarule.analysis.regression import correlate, default_regressions, regress
 from deltarule.errors import InputError
 from deltarule.paradigms.strata import lagged
+from deltarule.study import write_study
 
 
 def weights(table):
@@ -69,6 +71,72 @@ def test_the_update_regression_gives_back_its_weights_and_skips_catch_trials(mon
     assert weights(default_regressions(study))["1"] == pytest.approx([0.1, 0.5, 0.3])
 
 
+@pytest.mark.parametrize(
+    ("task", "runs"),
+    [
+        ({"changepoint": [0.0, 0, 0, 1] * 10}, True),
+        ({"true_mean": np.repeat([50.0, 200, 120, 80], 10)}, True),
+        ({"changepoint": [1.0] + [0] * 39}, False),
+        ({"true_mean": 100 + np.sin(np.arange(40))}, False),
+        ({"true_mean": 100.0}, False),
+        ({}, False),
+    ],
+)
+def test_the_changepoint_regression_needs_changepoints(task, runs):
+    prediction, outcome = np.random.default_rng(0).uniform(0, 300, (2, 40))
+    study = study_of(prediction=prediction, outcome=outcome, noise_sd=30.0, **task)
+    assert default_regressions(study).empty != runs
+
+
+def test_absolute_values_nest_with_lags_and_products():
+    study = noisy_study()
+    update, error = (study.transitions[name] for name in ("update", "prediction_error"))
+    before = lagged(study, error, 1, across_blocks=False)
+    size = abs(error).groupby(study.data["participant"])
+    by_hand = {"y": abs(update), "b": abs(before * error) * error, "c": abs(before)}
+    by_hand["a"] = (abs(error) - size.transform("mean")) / size.transform("std")
+    terms = ["abs(prediction_error)", "abs(prediction_error[t-1] * prediction_error) * e"]
+    terms.append("abs(e)[t-1]")
+    found = regress(study, "abs(update)", terms, variables={"e": error}, standardize=terms[:1])
+    expected = regress(study, "y", ["a", "b", "c"], variables=by_hand)
+    assert list(found["value"]) == pytest.approx(list(expected["value"]))
+
+
+def test_the_files_own_names_have_the_files_own_units_and_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"Stars won": rng.integers(1, 8, 40), "block": np.repeat([1, 2], 20)})
+    frame = frame.assign(participant="a", Slider=rng.integers(0, 101, 40), rt=rng.random(40))
+    options = {"scale": (0, 100), "outcome_scale": (1, 7), "response_after_outcome": True}
+    study = dr.read(frame, column={"prediction": "slider", "outcome": "Stars won"}, **options)
+    design = np.c_[np.ones(40), frame[["Stars won", "rt"]]]
+    expected = list(OLS(frame["Slider"], design).fit().params)[1:]
+    write_study(study, tmp_path)
+    for each in (study, dr.read(tmp_path), dr.read(study, by="block")):
+        assert weights(regress(each, "Slider", ["Stars won", "rt"]))["a"] == pytest.approx(expected)
+
+
+@pytest.mark.slow
+def test_a_fits_latent_variables_can_be_named(tmp_path):
+    study = dr.simulate("effort", "rw1", participants=3).study
+    results = dr.fit(study, ["rw1", "rw2"])
+    trials = results.trials.query("model == 'rw2'").reset_index()
+    by_hand = {"a": trials["belief"], "b": trials["prediction_error"].abs()}
+    expected = weights(regress(study, "update", ["a", "b"], variables=by_hand))
+    terms, fewer = ["belief", "abs(model.prediction_error)"], dr.read(study, exclude=["sim001"])
+    for fit in (results, dr.load(results.save(tmp_path / "results"))):
+        found = weights(regress(fewer, "update", terms, fit=fit, model="rw2"))
+        assert found["sim003"] == pytest.approx(expected["sim003"])
+    other = dr.simulate("effort", "rw1", participants=3, seed=1).study
+    for on, term, model, message in (
+        (study, "prediction_error", "rw2", "model.prediction_error or data.prediction_error"),
+        (study, "belief", None, "Name one of them with model="),
+        (study, "belief", "rw3", "rw3"),
+        (other, "belief", "rw2", "fitted to other trials"),
+    ):
+        with pytest.raises(InputError, match=message):
+            regress(on, "update", [term], fit=results, model=model)
+
+
 def test_correlations_agree_with_pandas():
     study = noisy_study()
     computed = weights(correlate(study, "prediction", "outcome"))
@@ -83,6 +151,9 @@ def test_correlations_agree_with_pandas():
         (["outcom[t-1]"], {}, "Did you mean 'outcome'"),
         (["condition"], {}, "holds text"),
         ("outcome", {}, "list of terms"),
+        (["abs(outcom)"], {}, "Did you mean 'outcome'"),
+        (["belief"], {"model": "bayes"}, "pass its results as fit="),
+        (["belief"], {"fit": pd.DataFrame()}, "any other table as variables="),
         (["x"], {"variables": {"x": [1, 2]}}, "has 2 values"),
     ],
 )

@@ -1,0 +1,143 @@
+"""What the terms of a regression may name, and their value on every trial."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from deltarule.errors import InputError, unknown
+from deltarule.paradigms import paradigm_of
+from deltarule.paradigms.strata import Strata, lagged
+from deltarule.study import Study
+from deltarule.wording import listed
+
+TRIAL = ["participant", "session", "block", "trial"]
+LAGGED = re.compile(r"(?P<inner>.+)\[t-(?P<lag>\d+)\]")
+ABSOLUTE = re.compile(r"abs\((?P<inner>.+)\)")
+
+Further = Mapping[str, ArrayLike] | pd.DataFrame
+
+
+class Fitted(Protocol):
+    """The results of `fit` or `analyze`, or of loading their folder."""
+
+    @property
+    def tables(self) -> Mapping[str, pd.DataFrame]: ...
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Call it with a term for a value a row."""
+
+    study: Study
+    known: Mapping[str, ArrayLike]
+    ambiguous: Collection[str] = ()
+    """The names by which the data and the model mean different things."""
+    across_blocks: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        further: Further | None = None,
+        fit: Fitted | None = None,
+        model: str | None = None,
+    ) -> "Terms":
+        given = dict(() if further is None else further.items())
+        for name, values in given.items():
+            if np.shape(values) != (len(study.data),):
+                raise InputError(
+                    f"The variable {name!r} has {np.size(values)} values. "
+                    f"Give one for each of the study's {len(study.data)} rows."
+                )
+        own = {**study.as_in_files(), **study.data, **paradigm_of(study).variables(study), **given}
+        if fit is None:
+            if model is not None:
+                raise InputError(f"To use the variables of {model}, pass its results as fit=.")
+            return cls(study, own)
+        latents = _latents(study, fit, model)
+        known = {**latents, **own} | {f"model.{name}": each for name, each in latents.items()}
+        shared = [name for name in latents if name in own]
+        known |= {f"data.{name}": own[name] for name in shared}
+        return cls(study, known, [name for name in shared if _differ(own[name], latents[name])])
+
+    def standardized(self, terms: Collection[str]) -> "Terms":
+        """With these z-scored within each session, wherever they appear."""
+        sessions = Strata.of_sessions(self.study)
+        scores = {term: sessions.z_scores(self(term)) for term in terms}
+        return replace(self, known={**self.known, **scores})
+
+    def __call__(self, term: str) -> np.ndarray:
+        if term in self.known:
+            return self._numbers(term)
+        if len(factors := _factors(term)) > 1:
+            return np.prod([self(factor) for factor in factors], axis=0)
+        if match := LAGGED.fullmatch(term):
+            values, lag = self(match["inner"].strip()), int(match["lag"])
+            return lagged(self.study, values, lag, across_blocks=self.across_blocks)
+        if match := ABSOLUTE.fullmatch(term):
+            return np.abs(self(match["inner"].strip()))
+        raise unknown("variable", term, self.known)
+
+    def _numbers(self, name: str) -> np.ndarray:
+        if name in self.ambiguous:
+            raise InputError(
+                f"The model's {name} is not the same as the data's. Say which you mean: "
+                f"model.{name} or data.{name}."
+            )
+        try:
+            return np.asarray(self.known[name], float)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The variable {name!r} holds text. Code it as numbers first."
+            ) from None
+
+
+def _factors(term: str) -> list[str]:
+    """What is multiplied, outside any brackets.
+
+    >>> _factors("abs(a * b) * c[t-1]")
+    ['abs(a * b)', 'c[t-1]']
+    """
+    factors, depth = [""], 0
+    for letter in term:
+        depth += (letter == "(") - (letter == ")")
+        if letter == "*" and depth == 0:
+            factors.append("")
+        else:
+            factors[-1] += letter
+    return [factor.strip() for factor in factors]
+
+
+def _latents(study: Study, fit: Fitted, model: str | None) -> dict[str, pd.Series]:
+    """A model's columns of `trials` on the study's rows, empty for anyone who was not fitted."""
+    tables = getattr(fit, "tables", {})
+    if "trials" not in tables:
+        raise InputError(
+            "fit= takes the results of dr.fit or dr.analyze, or their folder opened with dr.load. "
+            "Give any other table as variables=."
+        )
+    trials = tables["trials"]
+    models = list(trials["model"].unique())
+    if model is None and len(models) > 1:
+        raise InputError(f"These results hold {listed(models)}. Name one of them with model=.")
+    if model not in (None, *models):
+        raise unknown("model", str(model), models)
+    keys = study.data[TRIAL]
+    fitted_to = keys.merge(tables["data"][[*TRIAL, "outcome"]], how="left", on=TRIAL)["outcome"]
+    if fitted_to.isna().all() or _differ(fitted_to, study.data["outcome"]):
+        raise InputError("These results were fitted to other trials. Regress on their own .study.")
+    rows = keys.merge(trials[trials["model"] == (model or models[0])], how="left", on=TRIAL)
+    latents = rows.drop(columns=[*TRIAL, "condition"]).select_dtypes("number")
+    return dict(latents.dropna(axis=1, how="all").items())
+
+
+def _differ(one: ArrayLike, other: ArrayLike) -> bool:
+    """Whether they do by more than rounding, on any row that has both."""
+    first, second = (pd.to_numeric(pd.Series(each), errors="coerce") for each in (one, other))
+    gaps = abs(first.to_numpy(float) - second.to_numpy(float))
+    return bool((gaps > 1e-6 * first.abs().max()).any())
