@@ -3,6 +3,7 @@
 import math
 
 import pandas as pd
+from plain_trackers import TRACKERS
 
 
 def learned(learner, p, values, shown, chosen, middle):
@@ -34,6 +35,17 @@ def learned(learner, p, values, shown, chosen, middle):
     return new
 
 
+def tracked(trackers, p, shown):
+    """The options' values, once each tracker has seen its outcome or drifted without one."""
+    for option, tracker in trackers.items() if shown else ():
+        if option in shown:
+            tracker.see(tracker.low + tracker.width * shown[option])
+        else:
+            tracker.drift()
+    bonus = p.get("exploration_bonus", 0)
+    return {k: (t.belief + bonus * t.sd() - t.low) / t.width for k, t in trackers.items()}
+
+
 def on_offer(row):
     return [value for name, value in row.items() if name.startswith("offered_") and pd.notna(value)]
 
@@ -51,6 +63,9 @@ def log_likelihood(name, p, study, participant):
         options = {option for row in rows for option in on_offer(row)}
         start = 1 / len(options) if learner == "hidden-state" else p.get("initial_value", 0.5)
         values, trace = dict.fromkeys(options, start), dict.fromkeys(options, 0)
+        if kind := TRACKERS.get(learner):
+            trackers = {k: kind(p, low + width * start, low, width) for k in options}
+            values = tracked(trackers, p, {})
         for row in rows:
             chosen, offered = row["choice"], on_offer(row)
             if pd.isna(chosen):
@@ -76,5 +91,8 @@ def log_likelihood(name, p, study, participant):
                 if pd.notna(row.get("forgone")):
                     [other] = set(offered) - {chosen}
                     shown[other] = (row["forgone"] - low) / width
-                values = learned(learner, p, values, shown, chosen, middle)
+                if kind:
+                    values = tracked(trackers, p, shown)
+                else:
+                    values = learned(learner, p, values, shown, chosen, middle)
     return total

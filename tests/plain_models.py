@@ -4,6 +4,7 @@ import math
 from itertools import pairwise, product
 
 import numpy as np
+from plain_trackers import TRACKERS
 from scipy.stats import norm
 
 
@@ -148,7 +149,51 @@ def rating_log_likelihood(p, scale, rows):
     return total
 
 
+def tracker_on(name, p, scale):
+    no, yes = scale.no_and_yes or (scale.low, scale.high)
+    slider = (scale.low - no) / (yes - no), (scale.high - no) / (yes - no)
+    prior = p.get("prior_belief", no + (yes - no) * p.get("prior_probability", 0.5))
+    return TRACKERS[name](p | {"slider": slider}, prior, no, yes - no)
+
+
+def tracker_trials(name, p, scale, rows):
+    """For each row: the belief and its SD before the outcome, and the belief after it."""
+    tracker = tracker_on(name, p, scale)
+    for row in rows:
+        before, sd, b = tracker.belief, tracker.sd(), row["prediction"]
+        if not math.isnan(row["outcome"]):
+            if math.isnan(b):
+                b = before if scale.circular else min(max(before, scale.low), scale.high)
+            if p.get("marker_weight"):
+                tracker.move_to(b + (1 - p["marker_weight"]) * wrap(before - b, scale))
+            near = tracker.belief + wrap(row["outcome"] - tracker.belief, scale)
+            tracker.see(near if scale.circular else row["outcome"], row.get("noise_sd"))
+        yield before, sd, tracker.belief
+
+
+def tracker_log_likelihood(name, p, scale, rows):
+    learner, _, response = name.partition("+")
+    steps, total = tracker_trials(learner, p, scale, rows), 0
+    if response == "rating":
+        for row, (belief, _, _) in zip(rows, steps, strict=True):
+            unlearned = [row | {"outcome": math.nan}]
+            total += rating_log_likelihood(p | {"prior_belief": belief}, scale, unlearned)
+        return total
+    for (row, following), (_, _, belief) in zip(pairwise(rows), steps, strict=False):
+        b, then = row["prediction"], following["prediction"]
+        if following["trial"] == row["trial"] + 1 and not math.isnan(b + then + row["outcome"]):
+            shift = np.nan_to_num(wrap(following.get("start", b) - b, scale))
+            shift *= abs(shift) > 1e-9
+            update = wrap(belief - b, scale)
+            total += math.log(update_probability(response, p, scale, update, b, then, shift))
+    return total
+
+
 def log_likelihood(name, p, scale, session):
+    if name.partition("+")[0] in TRACKERS:
+        goes_on = name.endswith("+rating") and scale.no_and_yes is None
+        parts = [session] if goes_on else [block for _, block in session.groupby("block")]
+        return sum(tracker_log_likelihood(name, p, scale, e.to_dict("records")) for e in parts)
     if name.startswith("rw"):
         return rating_log_likelihood(p, scale, session.to_dict("records"))
     blocks = session.groupby("block")

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from deltarule.inference import draw_values, simulate_study
-from deltarule.models import get_model
+from deltarule.models import get_model, get_models
+from deltarule.models.catalogue import LEARNERS
 from deltarule.paradigms import get_task
 from deltarule.study import Scale
 
@@ -20,10 +21,37 @@ def simulated(
     task = task or TASKS[model.response.scores]
     labels = [f"p{number}" for number in range(people)]
     design = get_task(task).design(labels, seed=seed, trials=trials, groups=groups)
+    if model.learner.outcomes == "binary" and model.response.scores != "choices":
+        design = with_binary_outcomes(design)
     if circular:
         design = replace(design, scale=Scale(design.scale.low, design.scale.high, 1, circular=True))
     values = draw_values(design, model, seed=seed, means=means)
     return simulate_study(design, model, values, seed=seed), values
+
+
+def with_binary_outcomes(study):
+    """Each outcome is a yes or a no, and lies beyond an end of the scale."""
+    scale = study.scale
+    no, yes = scale.low - scale.width / 8, scale.high + scale.width / 8
+    data = study.data.assign(outcome=np.where(study.data["outcome"] > scale.middle, yes, no))
+    return replace(study, data=data, scale=replace(scale, no_and_yes=(no, yes)))
+
+
+def covering(names):
+    """These models, but each learner that has variants with one response only, in turn.
+
+    A response is handed the same by any learner, and every further pair would be compiled anew.
+    """
+    groups = {}
+    for model in get_models(names):
+        is_tracker = LEARNERS[model.learner.name].variants
+        groups.setdefault(model.learner.name if is_tracker else model.name, []).append(model.name)
+    return [group[place % len(group)] for place, group in enumerate(groups.values())]
+
+
+def everything_free(name):
+    declared = get_model(name).declared
+    return get_model(name, free=[each for each in declared if declared[each].fixed is not None])
 
 
 def with_gaps(study, seed, share=0.12):

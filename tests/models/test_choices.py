@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plain_choices
 import pytest
-from simulated import simulated
+from simulated import covering, everything_free, simulated
 
 import deltarule as dr
 from deltarule.inference import (
@@ -17,11 +17,11 @@ from deltarule.inference import (
     log_posterior,
     simulate_study,
 )
-from deltarule.models import MODEL_NAMES, get_model
+from deltarule.models import get_model, model_names
 from deltarule.paradigms.bandits import by_best_option, known_payoffs
 from deltarule.study import Scale, Study
 
-NAMES = [name for name in MODEL_NAMES if get_model(name).scores == "choices"]
+NAMES = covering(model_names("choices"))
 OPTIONS = {"gain": ["a", "b", "c", "d"], "loss": ["a", "e", "f"], "pair": ["g", "h"]}
 
 
@@ -49,16 +49,14 @@ def tangled(seed, people=3, trials=50):
     return Study(pd.DataFrame(rows), Scale(-3, 3, 6), paradigm="choice")
 
 
-def everything_free(name):
-    declared = get_model(name).declared
-    return get_model(name, free=[each for each in declared if declared[each].fixed is not None])
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_a_plain_loop_agrees_on_tangled_designs(name):
     model = everything_free(name)
     for seed in range(3):
         study = tangled(seed)
+        if model.learner.outcomes == "binary":
+            paid = study.data.filter(regex="outcome|forgone|payoff")
+            study = replace(study, data=study.data.assign(**6 * (paid % 2) - 3))
         values = draw_values(study, model, seed=seed)
         found = log_posterior(study, model, values)["log_likelihood"]
         expected = [

@@ -7,10 +7,10 @@ import plain_models
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulated import simulated, with_gaps
+from simulated import covering, everything_free, simulated, with_gaps
 
 from deltarule.inference import check_model, latent_variables, log_posterior
-from deltarule.models import MODEL_NAMES, get_model
+from deltarule.models import MODEL_NAMES, get_model, model_names
 from deltarule.models.observations.standard import rescaled
 from deltarule.study import Scale
 
@@ -33,11 +33,12 @@ def assert_agrees_with_loop(name, study, values, model=None, tolerance=1e-5):
         assert found[participant] == pytest.approx(expected, abs=tolerance)
 
 
-@pytest.mark.parametrize("name", [*MODEL_NAMES, "bayes+rating", "rw2+perseveration"])
+@pytest.mark.parametrize("name", [*covering(MODEL_NAMES), "bayes+rating", "rw2+perseveration"])
 @pytest.mark.slow
 def test_every_model_obeys_the_laws(name):
-    study, _ = simulated("fixed-rate")
-    assert_lawful(check_model(name, study if name not in MODEL_NAMES else None))
+    is_usual = name in MODEL_NAMES and get_model(name).learner.outcomes != "binary"
+    design = None if is_usual else simulated(name if name in MODEL_NAMES else "fixed-rate")[0]
+    assert_lawful(check_model(name, design))
 
 
 @pytest.mark.parametrize("name", ["bayes+perseveration", "optimal+satisficing", "rw2-prior-floor"])
@@ -46,12 +47,21 @@ def test_the_laws_hold_on_a_circle(name):
     assert_lawful(check_model(name, simulated(name, circular=True)[0]))
 
 
-@pytest.mark.parametrize("name", [n for n in MODEL_NAMES if get_model(n).scores != "choices"])
+@pytest.mark.parametrize("name", covering([*model_names("updates"), *model_names("ratings")]))
 @settings(max_examples=3)
 @given(seed=st.integers(0, 1000))
 def test_a_plain_loop_agrees_on_data_with_gaps(name, seed):
     study, values = simulated(name, people=3, seed=seed)
     assert_agrees_with_loop(name, with_gaps(study, seed), values)
+
+
+@pytest.mark.parametrize(
+    ("name", "circular"), [("kalman", False), ("vkf", True), ("hgf3+perseveration", False)]
+)
+def test_a_plain_loop_agrees_with_a_marker_weight_and_all_else_freed(name, circular):
+    model = everything_free(name)
+    study, values = simulated(model, people=3, circular=circular)
+    assert_agrees_with_loop(name, with_gaps(study, 0), values, model)
 
 
 @pytest.mark.parametrize("name", ["fixed-rate", "bayes+perseveration", "bayes+satisficing"])

@@ -8,6 +8,7 @@ from deltarule.models.catalogue import (
     get_models,
     is_built_in,
     list_models,
+    model_names,
 )
 from deltarule.models.model import Model
 from deltarule.models.observations import Cell, Ratings, normal_mass
@@ -29,6 +30,7 @@ __all__ = [
     "is_built_in",
     "learner",
     "list_models",
+    "model_names",
     "normal_mass",
     "response",
 ]

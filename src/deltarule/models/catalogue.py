@@ -15,7 +15,11 @@ import pandas as pd
 from deltarule.errors import InputError, unknown
 from deltarule.models.learners.bayes import bayes
 from deltarule.models.learners.delta_rule import fixed_rate, rw1, rw2
+from deltarule.models.learners.filters import kalman, pearce_hall, vkf, vkf_binary
+from deltarule.models.learners.hgf import hgf2, hgf3, hgf3_classic, hgf_continuous
 from deltarule.models.learners.optimal import optimal
+from deltarule.models.learners.optimal_binary import optimal_binary
+from deltarule.models.learners.tracker import learner_of
 from deltarule.models.learners.values import hidden_state, q1, q2, q_confirmatory, win_stay
 from deltarule.models.model import Model
 from deltarule.models.observations import OBSERVATIONS
@@ -36,6 +40,8 @@ LEARNERS = {
         replace(q_confirmatory, name="q-confirmatory"),
         replace(win_stay, name="win-stay"),
         replace(hidden_state, name="hidden-state"),
+        *map(learner_of, (pearce_hall, kalman, vkf, vkf_binary, optimal_binary)),
+        *map(learner_of, (hgf2, hgf3, hgf3_classic, hgf_continuous)),
     )
 }
 RESPONSES = {
@@ -60,16 +66,33 @@ RATING_MODELS = {
     for learner in (rw1, rw2)
     for suffix in ("", "-prior", "-floor", "-prior-floor")
 }
-_ALTERNATIVES = {"gaussian": ("perseveration", "satisficing"), "softmax": ("sticky", "kernel")}
-MODEL_NAMES = [
-    *(
-        name + suffix
+
+
+def model_names(scores: str | None = None, binary: bool | None = None) -> list[str]:
+    """The built-in models: all, or those that score this, with yes-or-no outcomes or without.
+
+    >>> [name for name in model_names("choices", binary=False) if "hgf" in name]
+    ['hgf-continuous+softmax', 'hgf-continuous+sticky', 'hgf-continuous+kernel']
+    """
+    unsuited = {True: "amounts", False: "binary", None: None}[binary]
+    names = [
+        name if form is learner and response.name == form.response else f"{name}+{response.name}"
         for name, learner in LEARNERS.items()
-        if learner.response in _ALTERNATIVES
-        for suffix in ("", *(f"+{other}" for other in _ALTERNATIVES[learner.response]))
-    ),
-    *RATING_MODELS,
-]
+        if name not in RATING_MODELS and learner.outcomes != unsuited
+        for form in (learner, *learner.variants.values())
+        for response in RESPONSES.values()
+        if response.scores == RESPONSES[form.response].scores and scores in (None, response.scores)
+    ]
+    return names + list(RATING_MODELS) * (scores in (None, "ratings"))
+
+
+MODEL_NAMES = model_names()
+_SUITED = {
+    "prediction": ("updates", False),
+    "rating": ("ratings", False),
+    "probability": ("updates", True),
+    "choice": ("choices", None),
+}
 
 
 def built_in_parts(model: Model) -> dict[str, str]:
@@ -83,7 +106,9 @@ def built_in_parts(model: Model) -> dict[str, str]:
         for place, response in enumerate(model.responses, 1)
     }
     return {
-        kind: part.name for kind, (part, known) in parts.items() if known.get(part.name) is part
+        kind: part.name
+        for kind, (part, known) in parts.items()
+        if part in (own := known.get(part.name), *getattr(own, "variants", {}).values())
     }
 
 
@@ -91,7 +116,9 @@ def is_built_in(model: Model) -> bool:
     return len(built_in_parts(model)) == 1 + len(model.responses)
 
 
-def get_model(spec: Spec, *, name: str | None = None, **choices: Any) -> Model:
+def get_model(
+    spec: Spec, *, name: str | None = None, scores: str | None = None, **choices: Any
+) -> Model:
     """One model. The other keywords are those of `get_models`.
 
     With a `name` it can be compared with the same model without these choices.
@@ -99,7 +126,7 @@ def get_model(spec: Spec, *, name: str | None = None, **choices: Any) -> Model:
     >>> get_model("bayes+gaussian"), get_model("q1", free="lapse", name="lapsing")
     (Model('bayes'), Model('lapsing'))
     """
-    model = get_models([spec], **choices)[0]
+    model = get_models([spec], scores=scores, **choices)[0]
     if name in MODEL_NAMES and name != model.name:
         raise InputError(f"{name} is another, built-in model. Choose a name that is not taken.")
     return model if name is None else as_variant(model, choices, name)
@@ -113,11 +140,15 @@ def get_models(
     bound: Mapping[str, tuple[float, float]] | None = None,
     prior: Mapping[str, tuple[float, float] | None] | None = None,
     split: Mapping[str, str] | None = None,
+    scores: str | None = None,
 ) -> list[Model]:
-    """The models, with each choice applied to every one that has the parameter it names."""
+    """The models, with each choice applied to every one that has the parameter it names.
+
+    A learner that is named alone, and has a variant for what a study `scores`, takes that one.
+    """
     # A user's file is run afresh on each call, since it or a table that it reads may have changed.
     parts_in = cache(_parts_in)
-    models = _distinct([_find(spec, parts_in) for spec in specs])
+    models = _distinct([_find(spec, parts_in, scores) for spec in specs])
     fix, bound, prior, split = fix or {}, bound or {}, prior or {}, split or {}
     free = [free] if isinstance(free, str) else free or []
     for_all = {"fix": fix, "free": free, "bound": bound, "prior": prior, "split": split}
@@ -145,13 +176,13 @@ def get_models(
     return [model.split(split) for model in models]
 
 
-def list_models() -> pd.DataFrame:
-    """A row for each parameter of each built-in model.
+def list_models(paradigm: str | None = None) -> pd.DataFrame:
+    """A row for each parameter of each built-in model, or of those that suit a paradigm.
 
     Numbers that follow the data's units hold for a scale from 0 to `stated_on`.
     """
     rows = []
-    for model in get_models(MODEL_NAMES):
+    for model in get_models(MODEL_NAMES if paradigm is None else _names_for(paradigm)):
         for name, declared in model.declared.items():
             parameter = replace(declared, **model.changes.get(name, {}))
             rows.append(
@@ -170,6 +201,12 @@ def list_models() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _names_for(paradigm: str) -> list[str]:
+    if paradigm not in _SUITED:
+        raise unknown("--paradigm", paradigm, _SUITED)
+    return model_names(*_SUITED[paradigm])
+
+
 def _distinct(models: list[Model]) -> list[Model]:
     named: dict[str, Model] = {}
     for model in models:
@@ -181,16 +218,16 @@ def _distinct(models: list[Model]) -> list[Model]:
     return list(named.values())
 
 
-def _find(spec: Spec, parts_in: PartsIn) -> Model:
+def _find(spec: Spec, parts_in: PartsIn, scores: str | None) -> Model:
     if isinstance(spec, Model):
         return spec
     if isinstance(spec, tuple):
-        return _combine(spec, parts_in)
+        return _combine(spec, parts_in, scores)
     if not isinstance(spec, str):
-        return _combine((spec,), parts_in)
+        return _combine((spec,), parts_in, scores)
     spec, own = own_options(spec)
     if own:
-        return get_model(_find(spec, parts_in), **own)
+        return get_model(_find(spec, parts_in, scores), **own)
     if spec in RATING_MODELS:
         return RATING_MODELS[spec]
     learner, *responses = _PART.findall(spec) or [spec]
@@ -198,13 +235,12 @@ def _find(spec: Spec, parts_in: PartsIn) -> Model:
         raise unknown("model", spec, MODEL_NAMES)
     if not responses and isinstance(whole := _part(learner, LEARNERS, "learner", parts_in), Model):
         return whole
-    return _combine((learner, *responses), parts_in)
+    return _combine((learner, *responses), parts_in, scores)
 
 
-def _combine(specs: tuple[Any, ...], parts_in: PartsIn) -> Model:
+def _combine(specs: tuple[Any, ...], parts_in: PartsIn, scores: str | None) -> Model:
     learner = _part(specs[0], LEARNERS, "learner", parts_in)
-    usual = _part(getattr(learner, "response", "gaussian"), RESPONSES, "response", parts_in)
-    responses = tuple(_part(each, RESPONSES, "response", parts_in) for each in specs[1:] or [usual])
+    responses = tuple(_part(each, RESPONSES, "response", parts_in) for each in specs[1:])
     if isinstance(learner, Response):
         raise InputError(f"{learner.name} is a response. Name a learner first, as in bayes+NAME.")
     for part, kind in ((learner, Learner), *((each, Response) for each in responses)):
@@ -212,13 +248,18 @@ def _combine(specs: tuple[Any, ...], parts_in: PartsIn) -> Model:
             word = kind.__name__.lower()
             label = getattr(part, "__name__", getattr(part, "name", part))
             raise InputError(f"{label} is not a {word}. Put @dr.{word}(...) above the function.")
+    usual = _part(learner.response, RESPONSES, "response", parts_in)
+    name = "+".join(part.name for part in [learner, *responses * (responses != (usual,))])
+    learner = learner.variants.get(responses[0].scores if responses else scores, learner)
+    usual = _part(learner.response, RESPONSES, "response", parts_in)
+    responses = responses or (usual,)
     for one, other in combinations([learner, *responses], 2):
         if one is not learner and one.observation.column == other.observation.column:
             raise InputError(
                 f"{one.name} and {other.name} both score the {one.observation.column}. Keep one."
             )
-        for name in set(one.parameters) & set(other.parameters):
-            raise InputError(f"{one.name} and {other.name} both declare {name}. Rename one.")
+        for both in set(one.parameters) & set(other.parameters):
+            raise InputError(f"{one.name} and {other.name} both declare {both}. Rename one.")
     if responses[0].observation not in OBSERVATIONS.values():
         raise InputError(
             f"{responses[0].name} scores {responses[0].scores}, so it comes after the main "
@@ -229,8 +270,6 @@ def _combine(specs: tuple[Any, ...], parts_in: PartsIn) -> Model:
             f"{learner.name} learns its {usual.observation.hands}, but {responses[0].name} scores "
             f"{responses[0].scores} from the learner's {wanted}. Try {learner.name}+{usual.name}."
         )
-    alone = responses == (usual,)
-    name = "+".join(part.name for part in [learner, *responses * (not alone)])
     return Model(name, learner, responses[0], further=responses[1:])
 
 

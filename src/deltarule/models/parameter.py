@@ -10,7 +10,7 @@ import pandas as pd
 from deltarule.errors import InputError
 from deltarule.study import Scale
 
-Unit = Literal["distance", "per_distance", "position"]
+Unit = Literal["distance", "per_distance", "position", "variance"]
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Parameter:
 
     def factor(self, source: Scale, target: Scale) -> float:
         """By how much its differences grow when the data go from one scale to another."""
-        power = {"distance": 1, "position": 1, "per_distance": -1, None: 0}[self.unit]
-        return (target.width / source.width) ** power
+        power = {"distance": 1, "position": 1, "per_distance": -1, "variance": 2, None: 0}
+        return (target.width / source.width) ** power[self.unit]
 
     def convert(self, value: Any, source: Scale, target: Scale) -> Any:
         """The value that means the same on another scale."""

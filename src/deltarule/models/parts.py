@@ -1,7 +1,7 @@
 """The two halves of a model, a learner and a response, and the decorators that make them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from deltarule.errors import InputError, unknown
@@ -16,6 +16,8 @@ Named = Any
 
 Outputs = Mapping[str, Scalar]
 
+Outcomes = Literal["any", "binary", "amounts"]
+
 
 @dataclass(frozen=True, eq=False)
 class Learner:
@@ -29,6 +31,12 @@ class Learner:
     scale_free: bool
     response: str = "gaussian"
     """The name of its usual response."""
+    outcomes: Outcomes = "any"
+    """Whether it needs yes-or-no outcomes, or cannot estimate their chance."""
+    instead: str = ""
+    """The learner to advise where the outcomes are of the other kind."""
+    variants: Mapping[str, "Learner"] = field(default_factory=dict)
+    """The same learner for responses that score something else, by what they score."""
 
     def initial_state(self, params: Named, scale: Any) -> Outputs:
         return self.initial(params, scale) if callable(self.initial) else self.initial
@@ -68,7 +76,8 @@ def learner(
     says otherwise, the belief starts at the first prediction.
 
     A learner for choices names `response="softmax"` as its usual response, and returns the options'
-    new `values` in place of a belief.
+    new `values` in place of a belief. One that returns `impossible` as true gives the participant a
+    likelihood of 0.
 
     `scale_free` promises that the data's units enter only through `trial.scale` and parameters
     that declare a `unit`. The engine then computes on one standard scale.

@@ -65,6 +65,11 @@ class Scale:
         """Smaller differences are rounding error, which would otherwise depend on the units."""
         return 1e-9 * self.resolution
 
+    @property
+    def reach(self) -> float:
+        """The distance from a chance of 0 to one of 1: without `no_and_yes`, the width."""
+        return self.position(1.0) - self.position(0.0)
+
     def chance(self, position: Any) -> Any:
         """The probability for which a position stands. Without `no_and_yes` the ends are 0 and 1.
 

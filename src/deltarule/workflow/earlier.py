@@ -8,6 +8,7 @@ from deltarule.errors import InputError
 from deltarule.inference import log_posterior
 from deltarule.models import Model, Spec, built_in_parts, get_model
 from deltarule.models.model import Variant
+from deltarule.paradigms import paradigm_of
 from deltarule.study import UNIT
 from deltarule.workflow.results import Results
 
@@ -18,7 +19,9 @@ def earlier_model(results: Results, name: str, spec: Spec | None = None) -> Mode
     A loaded model of the user's own needs its `spec`.
     """
     parts, is_guess = results.run["built_in"][name], "migrated_from" in results.run
-    if spec is not None and not is_guess and built_in_parts(get_model(spec)) != parts:
+    scores = results.study and paradigm_of(results.study).observation
+    named = None if spec is None else get_model(spec, scores=scores)
+    if named and not is_guess and built_in_parts(named) != parts:
         raise InputError(
             f"The {name} in these results is not the model that you named: one is built in and the "
             "other is your own. Give the one that was fitted."
@@ -26,8 +29,8 @@ def earlier_model(results: Results, name: str, spec: Spec | None = None) -> Mode
     if name in results.fitted:
         return results.fitted[name].model
     own = InputError(f"{name} is not a built-in model. Say where it is with --model.")
-    if spec is not None:
-        found = get_model(spec)
+    if named:
+        found = named
     elif len(parts) == 1 + len(results.run["observations"]):
         found = get_model(tuple(parts.values()))
     else:

@@ -51,7 +51,8 @@ class Job:
         """The models asked for, or else the defaults for this study."""
         specs = as_specs(self.options.get("model")) or paradigm_of(study).default_models(study)
         added = as_specs(self.options.get("add_model"))
-        return get_models([*specs, *added, *further], **only(ModelChanges, self.options))
+        changes, scores = only(ModelChanges, self.options), paradigm_of(study).observation
+        return get_models([*specs, *added, *further], scores=scores, **changes)
 
     def finish(
         self,

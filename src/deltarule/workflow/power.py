@@ -18,7 +18,7 @@ from deltarule.workflow.earlier import earlier_model, is_variant_in
 from deltarule.workflow.fit import declarations
 from deltarule.workflow.job import Job
 from deltarule.workflow.results import Results, load
-from deltarule.workflow.simulate import check_values, parameter_of, refuse_other_task
+from deltarule.workflow.simulate import check_values, parameter_of, refuse_other_task, scored_in
 
 
 @lists_options
@@ -65,7 +65,7 @@ def _plan(task: str | Task | None, spec: Spec | None, given: Mapping[str, Any]) 
         raise InputError("A slope over --ages needs --participants of at least 4.")
     if pilot and not task and "schedule" in given:
         raise InputError("--schedule needs --task effort.")
-    model = get_model(spec or chosen.model, **only(Constraints, given))
+    model = get_model(spec or chosen.model, scores=scored_in(chosen), **only(Constraints, given))
     if task or not pilot:
         refuse_other_task(model, chosen)
     if pilot and task and pilot.study.scale != chosen.scale and _has_units(model):

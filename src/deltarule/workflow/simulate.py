@@ -35,7 +35,7 @@ def simulate(
     asked = job.options
     task, overrides = get_task(asked["task"]), asked.get("set", {})
     groups = asked.get("groups", {ALL: {}})
-    chosen = get_model(model or task.model, **only(ModelChanges, asked))
+    chosen = get_model(model or task.model, scores=scored_in(task), **only(ModelChanges, asked))
     refuse_other_task(chosen, task)
     for values in (overrides, *groups.values()):
         check_values(chosen, task.scale, values)
@@ -51,6 +51,10 @@ def simulate(
     study = replace(study, groups=tuple(groups))
     truth = {"true_parameters": _long(values, study, chosen)}
     return job.finish(study, truth, report=False, task=task.name, simulated_model=chosen.name)
+
+
+def scored_in(task: Task) -> str:
+    return get_model(task.model).response.scores
 
 
 def refuse_other_task(model: Model, task: Task) -> None:

@@ -195,12 +195,17 @@ class Program:
         return state[reads] if isinstance(reads, str) else {name: state[name] for name in reads}
 
     def step(self, values: Values, state: State, row: Row) -> tuple[State, tuple[Any, State]]:
-        """The state after a trial, what each response is handed, and the latent variables."""
+        """The state after a trial, what each response is handed, and the latent variables.
+
+        A learner that can find its parameters impossible hands on last whether it has.
+        """
         before = self.begin(values, state, row)
         after, outputs, row = self.learn(values, before, row)
         latents = self.observation.latents(outputs, before, after, row, self.scale)
         numbers = {name: each for name, each in latents.items() if getattr(each, "ndim", 1) == 0}
         handed = tuple(self.handed(each, before, after, row) for each in self.model.responses)
+        if "impossible" in outputs:
+            handed += (outputs["impossible"].sum() * (row["@learns"] & row["@real"]),)
         return after, (handed, numbers)
 
     def run(self, values: Values, columns: Row) -> tuple[Any, State]:
@@ -222,13 +227,15 @@ class Program:
     def scores(self, values: Values, handed: Any, row: Row) -> list[Any]:
         """The log probability of each response on one trial, or 0 if the row has none to score."""
         found = []
-        for response, own in zip(self.model.responses, handed, strict=True):
+        for response, own in zip(self.model.responses, handed, strict=False):
             observed = observed_in(row, response.observation)
             rule = self.rule(response, values, own, row)
             score = response.observation.log_probability(rule, observed, row, self.scale)
             # `@scored` is any observation's, and leaves out the padding.
             scored = row["@scored"] & observed["scored"] if self.model.further else row["@scored"]
             found.append(jnp.where(scored, score, 0))
+        for impossible in handed[len(found) :]:
+            found[0] = jnp.where(impossible > 0, -jnp.inf, found[0])
         return found
 
     def score(self, values: Values, handed: Any, row: Row) -> Any:

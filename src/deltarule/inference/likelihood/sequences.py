@@ -12,7 +12,7 @@ from deltarule.errors import InputError
 from deltarule.inference.likelihood.inspection import inspect, inspect_state
 from deltarule.inference.likelihood.program import Program, observed_in, observed_prefix
 from deltarule.inference.search.optimiser import Indices
-from deltarule.models import Model, Parameter, built_in_parts, is_built_in
+from deltarule.models import Model, Parameter, built_in_parts, is_built_in, model_names
 from deltarule.models.model import levels
 from deltarule.models.observations import OBSERVATIONS
 from deltarule.models.observations.observation import Columns
@@ -80,7 +80,7 @@ class Sequences:
         """The units' columns, each as trials by units."""
         rows, real = self.rows(unit_ids)
         block = {name: column[rows] for name, column in self.columns.items()}
-        return {**block, "@scored": block["@scored"] & real}
+        return {**block, "@scored": block["@scored"] & real, "@real": real}
 
     def alike(self, unit_ids: Indices, *traits: NDArray[Any]) -> Iterator[tuple[Program, Indices]]:
         """The units in sets that share a program, a padded length and any further traits."""
@@ -131,6 +131,7 @@ def prepare(study: Study, model: Model, *, standard: bool = False) -> Sequences:
     parameters = model.parameters_in(study)
     names = tuple((name, tuple(model.names_in(study, name))) for name in model.declared)
     ordered, source, units = in_unit_order(study, model)
+    _refuse_other_outcomes(study, model)
     program = inspect_state(Program(model, study.scale, names))
     if is_built_in(model):
         program = replace(program, identity=tuple(built_in_parts(model).values()))
@@ -153,7 +154,7 @@ def in_unit_order(study: Study, model: Model) -> tuple[Study, Indices, pd.DataFr
     if observation.column != OBSERVATIONS[paradigm_of(study).observation].column:
         raise InputError(
             f"{model.name} scores {observation.name}, but this is a {study.paradigm} study. Choose "
-            "another model, or another --paradigm."
+            f"another model, such as {_advised(study, model)}, or another --paradigm."
         )
     keys = data[["participant", "session", "group"]].assign(condition=ALL)
     block, streams = np.cumsum(is_new_block(data)), observation.streams(study)
@@ -176,6 +177,27 @@ def in_unit_order(study: Study, model: Model) -> tuple[Study, Indices, pd.DataFr
     return study, source, units.assign(first=first, length=np.diff(first, append=len(data)))
 
 
+def _advised(study: Study, model: Model) -> str:
+    """A model that suits the study, with the same learner if that can be."""
+    paradigm, learner = paradigm_of(study), built_in_parts(model).get("learner")
+    same = (name for name in model_names(paradigm.observation) if name.split("+")[0] == learner)
+    return next(same, paradigm.default_models(study)[0])
+
+
+def _refuse_other_outcomes(study: Study, model: Model) -> None:
+    learner = model.learner
+    if learner.outcomes == "any":
+        return
+    is_binary = model.response.observation.has_binary_outcomes(study)
+    if is_binary != (learner.outcomes == "binary"):
+        kinds = ["amounts", "yes-or-no outcomes"]
+        further = [each.name for each in model.responses if model.name != learner.name]
+        raise InputError(
+            f"{learner.name} learns from {kinds[not is_binary]}, and this {study.paradigm} study "
+            f"has {kinds[is_binary]}. Try {'+'.join([learner.instead, *further])}."
+        )
+
+
 def _columns(study: Study, program: Program, first: Indices) -> Columns:
     """The study as flat arrays, with no gap left as NaN where a model would compute with it."""
     model, starts_afresh = program.model, np.isin(np.arange(len(study.data)), first)
@@ -187,6 +209,7 @@ def _columns(study: Study, program: Program, first: Indices) -> Columns:
         **program.observation.trials(study, starts_afresh, program.state_names),
         **{observed_prefix(of) + n: c for of, own in observed.items() for n, c in own.items()},
         "@scored": np.any([own["scored"] for own in observed.values()], axis=0),
+        "@real": np.ones(len(study.data), bool),  # as against the padding of a block
         **{f"@level {name}": levels(study, by)[0] for name, by in model.splits.items()},
     }
 

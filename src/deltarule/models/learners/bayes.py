@@ -1,11 +1,13 @@
 """The reduced Bayesian model. Equation numbers are those of Bruckner et al. (2020)."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import pandas as pd
 
 from deltarule.models.parameter import Parameter
-from deltarule.models.parts import Named, Outputs, Scalar, learner
+from deltarule.models.parts import Learner, Named, Outputs, Scalar, learner
 from deltarule.study import Scale
 
 
@@ -36,6 +38,11 @@ def changepoint_probability(
     return jax.nn.sigmoid(prior_log_odds + params.surprise_sensitivity * surprise)
 
 
+def of_amounts(learner: Learner) -> Learner:
+    return replace(learner, outcomes="amounts", instead="optimal-binary")
+
+
+@of_amounts
 @learner(
     hazard_rate=HAZARD_RATE,
     surprise_sensitivity=Parameter(

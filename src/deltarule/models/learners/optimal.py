@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from deltarule.models.learners.bayes import CATCH_NOISE, HAZARD_RATE
+from deltarule.models.learners.bayes import CATCH_NOISE, HAZARD_RATE, of_amounts
 from deltarule.models.parts import Named, Outputs, Scalar, learner
 from deltarule.study import Scale
 
@@ -62,6 +62,7 @@ def _on_scale(runs: Runs, scale: Scale) -> tuple[jax.Array, jax.Array]:
     return inside, inside * runs.means + pull
 
 
+@of_amounts
 @learner(hazard_rate=HAZARD_RATE, catch_noise=CATCH_NOISE, initial=_no_runs, scale_free=True)
 def optimal(params: Named, state: Named, trial: Named) -> Outputs:
     """The full Bayesian observer: weighs every time at which the mean may last have jumped."""

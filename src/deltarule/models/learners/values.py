@@ -13,15 +13,16 @@ RATE = Parameter(
     0, 1, "Share of a prediction error that is learned", typical=(0.1, 0.8), stretch=0.005,
     also_start=0.005,
 )  # fmt: skip
+INITIAL_VALUE = Parameter(
+    0, 1, "Every option's value at first, from the lowest outcome (0) to the highest (1)",
+    fixed=0.5, typical=(0.2, 0.8),
+)  # fmt: skip
 _EVERY_Q_LEARNER: dict[str, Any] = {
     "forgetting": Parameter(
         0, 1, "Share of the way back to the initial value that an unseen option goes", fixed=0,
         typical=(0.02, 0.5), stretch=0.02, limits=(0, 1),
     ),
-    "initial_value": Parameter(
-        0, 1, "Every option's value at first, from the lowest outcome (0) to the highest (1)",
-        fixed=0.5, typical=(0.2, 0.8),
-    ),
+    "initial_value": INITIAL_VALUE,
     "initial": lambda params, options: {"values": params.initial_value},
     "response": "softmax",
     "scale_free": True,

@@ -31,6 +31,9 @@ class Options(NamedTuple):
     """What a learner's `initial` is told of the context."""
 
     count: Any
+    size: int
+    """The length of an array with an entry for each option, which may be more than their count."""
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,12 @@ class Choices(Observation):
         return rescaled(study, Scale(0.0, 1.0, 1.0))
 
     def setting(self, row: Row, scale: Scale) -> Any:
-        return Options(_total(1.0 * row["options"]) if "options" in row else 2.0)
+        options = row.get("options", np.ones(2))
+        return Options(_total(1.0 * options), len(options), scale)
+
+    def has_binary_outcomes(self, study: Study) -> bool:
+        outcomes = _unit(study.data.filter(regex="^(outcome|forgone|payoff_.+)$"), study.scale)
+        return not (abs(outcomes - 0.5) < 0.5 - 1e-9).any(axis=None)
 
     def opening_state(self, row: Row) -> State:
         return {"values": 0.5}

@@ -108,6 +108,9 @@ class Observation(ABC):
         `@answered` where the participant responded.
         """
 
+    def has_binary_outcomes(self, study: Study) -> bool:
+        return study.scale.no_and_yes is not None
+
     def standardised(self, study: Study, declared: Any) -> Study:
         """The study in units that cannot steer a search, for a model that does not mind."""
         return study

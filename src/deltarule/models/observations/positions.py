@@ -99,6 +99,8 @@ class _Positions(Observation):
             raise InputError("Read trial.shift, the next start minus this prediction.")
         if name == "true_mean" and name not in row and "catch" not in row:
             return row["prediction"]  # never shown, so never used
+        if name == "known_noise_sd":
+            return row.get("noise_sd")
         if name in ("outcome", "true_mean"):
             return _near(row[name], row["prediction"], scale)
         return row.get(name, 0.0) if name in _ZERO_IF_ABSENT else row[name]
