@@ -21,9 +21,11 @@ def test_each_option_is_a_flag_and_a_line_of_help(call):
         assert f"    {name}: {option.line}" in function.__doc__
         if name not in ("progress", "checkpoint") and (call, name) != ("simulate", "groups"):
             assert flags[flag_of(name)].help.startswith(option.line)
-    *named, rest = inspect.signature(function).parameters.values()
-    typed = {*(each.name for each in named), *rest.annotation.__args__[0].__annotations__}
-    assert typed - {"data", "paper", "path"} == declared(CALLS[call]).keys()
+    parameters = inspect.signature(function).parameters
+    assert parameters.keys() - {"data", "paper", "path"} == declared(CALLS[call]).keys()
+    rest = function.__annotations__["options"].__args__[0]
+    named = function.__annotations__.keys() - {"options", "return"}
+    assert named | rest.__annotations__.keys() == parameters.keys()
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -63,4 +65,4 @@ def test_a_wrong_value_is_refused_by_its_name(call, name, value):
 
 def test_defaults_fill_in_for_none_but_not_for_zero():
     found = checked(CALLS["analyze"], {"seed": None, "recovery": 0, "primary": []})
-    assert found == {"seed": 0, "recovery": 0, "latents_at": "individual"}
+    assert found == {"seed": 0, "recovery": 0, "latents_at": "individual", "progress": "notebook"}
