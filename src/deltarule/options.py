@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, TypeVar
 
 from deltarule import forms
 from deltarule.errors import InputError, unknown
@@ -26,6 +26,13 @@ Call = TypeVar("Call", bound=Callable[..., Any])
 MOST = 1_000_000
 """Of participants, trials, simulated people or simulated studies."""
 REPEATS = 10
+ARGUMENTS = {
+    "data": "A file or folder of trials, a DataFrame, a study from `read`, or earlier results.",
+    "source": "A file or folder of trials, a DataFrame, a study, or earlier results.",
+    "paper": "bruckner2020 or habicht2022.",
+    "path": "A clone of the authors' repository.",
+}
+"""A line of help for what the calls take besides options."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,8 @@ def checked(group: type, given: Mapping[str, Any]) -> Any:
         except (TypeError, ValueError):
             raise InputError(f"{flag_of(name)} is {value!r}. {form.remedy}") from None
         is_empty = isinstance(value, str | tuple | dict) and not value
-        if not (value is None or value is False or is_empty):
+        is_off = value is False and options[name].default is None
+        if not (value is None or is_off or is_empty):
             found[name] = value
     for name, option in options.items():
         if option.default is not None and found.setdefault(name, option.default) is ...:
@@ -97,15 +105,31 @@ def parsed(name: str, form: Form, typed: Any) -> Any:
         raise InputError(f"Cannot read {flag_of(name)} {text}. {form.remedy}") from None
 
 
-def documented(group: type) -> str:
-    """The group's lines in a docstring."""
-    return "".join(f"\n        {name}: {option.line}" for name, option in declared(group).items())
+def group_of(call: Callable[..., Any]) -> type:
+    return {**CALLS, "read": Reading}[call.__name__]
 
 
 def lists_options(call: Call) -> Call:
-    """Ends the docstring of one of `CALLS` with a line for each option."""
-    lines = documented(CALLS[call.__name__]).replace("\n    ", "\n")
-    call.__doc__ = f"{inspect.cleandoc(call.__doc__ or '')}\n\nOptions:{lines}"
+    """Names each option in the call's signature, and gives it a line in the docstring."""
+    group, signature = group_of(call), inspect.signature(call)
+    own = {
+        name: each for name, each in signature.parameters.items() if each.kind != each.VAR_KEYWORD
+    }
+    options = declared(group)
+    keywords = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if option.form is SWITCH else option.default,
+            annotation=group.__annotations__[name].__origin__,
+        )
+        for name, option in options.items()
+        if name not in own
+    ]
+    call.__signature__ = signature.replace(parameters=[*own.values(), *keywords])  # type: ignore[attr-defined]
+    lines = ARGUMENTS | {name: option.line for name, option in options.items()}
+    listed = "".join(f"\n    {name}: {lines[name]}" for name in inspect.signature(call).parameters)
+    call.__doc__ = f"{inspect.cleandoc(call.__doc__ or '')}\n\nArgs:{listed}"
     return call
 
 
@@ -175,7 +199,15 @@ class Reading(TypedDict, total=False):
 class Running(TypedDict, total=False):
     seed: Annotated[int, Option("Seed of all draws.", "N", forms.INTEGER, default=0)]
     scheduler: Annotated[Any, Option("Fit on this Dask cluster.", "ADDRESS", forms.OBJECT)]
-    progress: Annotated[bool, Option("Show progress bars.", None, forms.PYTHON_ONLY)]
+    progress: Annotated[
+        bool | Literal["notebook"],
+        Option(
+            "Show progress: True, False, or in a notebook only.",
+            None,
+            forms.PYTHON_ONLY,
+            default="notebook",
+        ),
+    ]
     checkpoint: Annotated[
         str | Path | None,
         Option("A folder for finished fits, from which a run goes on.", None, forms.PYTHON_ONLY),

@@ -114,3 +114,10 @@ def test_the_ticks_of_power_stay_apart(planned, sizes):
     boxes = [label.get_window_extent() for label in labels]
     assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
     assert [int(label.get_text()) for label in labels] == [n for n in sizes if n not in (101, 102)]
+
+
+@pytest.mark.parametrize(("studies", "flags"), [(4, 1), (99, 1), (100, 0)])
+def test_power_from_few_studies_is_flagged(planned, studies, flags):
+    run = planned.run | {"power": planned.run["power"] | {"studies": studies}}
+    told = attention({"power": planned.power.assign(power=0.75, low=0.3, high=0.95)}, run)
+    assert sum("75% could be anything from 30% to 95%" in text for text in told) == flags

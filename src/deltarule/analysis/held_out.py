@@ -12,7 +12,7 @@ from deltarule.errors import InputError
 from deltarule.inference import Engine, Fit, fit_model, simulate_study
 from deltarule.models import Model
 from deltarule.paradigms.strata import LONG
-from deltarule.study import Study
+from deltarule.study import Study, takes_results
 
 KEYS = [column for column in LONG if column != "value"]
 
@@ -38,6 +38,7 @@ def expected_measures(
     return pd.concat(simulated).groupby(KEYS, sort=False, as_index=False)["value"].mean()
 
 
+@takes_results
 def predict_held_out(
     study: Study, model: Model, held_out: ArrayLike, engine: Engine, *, repeats: int = 10
 ) -> tuple[Fit, pd.DataFrame]:

@@ -15,9 +15,10 @@ from deltarule.models import get_model
 from deltarule.paradigms import Regression, paradigm_of
 from deltarule.paradigms.paradigm import weight_name
 from deltarule.paradigms.strata import LONG, Strata, with_conditions
-from deltarule.study import Study
+from deltarule.study import Study, takes_results
 
 
+@takes_results
 def regress(
     study: Study,
     response: str,

@@ -16,6 +16,8 @@ MANY_AT_BOUND = 0.1
 LOW_COVERAGE = 0.85
 TRADE_OFF = 0.5
 IDENTIFIED = 0.7
+ENOUGH_STUDIES = 100
+"""From here on, the 95% interval of a power reaches about 10 points either way at most."""
 _UNRECOVERED = ["parameter", "correlation", "true_sd", "realistic_sd", "realistic_correlation"]
 
 
@@ -183,6 +185,14 @@ def _drawn(contents: Contents) -> Iterator[str]:
 
 def _power(contents: Contents) -> Iterator[str]:
     table = contents.table("power")
+    if len(table) and (studies := contents.run["power"]["studies"]) < ENOUGH_STUDIES:
+        widest = table.loc[(table["high"] - table["low"]).idxmax()]
+        yield (
+            f"With only {counted(studies, 'simulation')} of each study, power is known roughly: an "
+            f"estimate of {percent(widest['power'])} could be anything from "
+            f"{percent(widest['low'])} to {percent(widest['high'])}. Plan with --studies "
+            f"{ENOUGH_STUDIES} or more."
+        )
     if "untested" in table and table["untested"].any():
         yield (
             f"Up to {number(table['untested'].max())} simulated studies of a size could not be "

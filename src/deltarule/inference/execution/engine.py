@@ -1,6 +1,5 @@
 """Runs pure jobs on every core, or on a Dask cluster, and remembers the finished ones."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -12,6 +11,7 @@ import jax
 
 from deltarule.errors import InputError
 from deltarule.inference.execution.checkpoints import Arrays, Checkpoints
+from deltarule.inference.execution.progress import Wanted, progress_bar
 from deltarule.inference.likelihood.batches import cores
 
 MOST_STARTS = 10_000
@@ -25,7 +25,7 @@ class Engine:
     starts: int | None = None
     scheduler: Any = None
     """A Dask scheduler's address, or a client."""
-    progress: bool = False
+    progress: Wanted = False
     checkpoint: str | Path | None = None
     """A folder for finished jobs, from which an interrupted run goes on."""
 
@@ -51,7 +51,10 @@ class Engine:
         store = Checkpoints(self.checkpoint)
         results: dict[int, Arrays] = {}
         running: dict[Future[Arrays], tuple[int, Path | None]] = {}
-        with self._executor() as (executor, workers), self._bar(title, units) as advance:
+        with (
+            self._executor() as (executor, workers),
+            progress_bar(self.progress, title, units) as advance,
+        ):
 
             def collect() -> None:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -88,19 +91,6 @@ class Engine:
                 yield pool, cores()
             finally:
                 pool.shutdown(wait=False)  # after Ctrl-C, a sampler's chain could take minutes
-
-    @contextmanager
-    def _bar(self, title: str, units: int) -> Iterator[Callable[[int], None]]:
-        if not (self.progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
-            yield lambda done: None
-            return
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(escape(title), total=units)
-            yield lambda done: bar.advance(task, done)
 
 
 _QUEUED_AT_LEAST = 32

@@ -7,7 +7,8 @@ from typing import Any, Unpack
 import pandas as pd
 
 from deltarule.errors import InputError
-from deltarule.options import Reading, checked, documented
+from deltarule.options import Reading, checked, lists_options
+from deltarule.study.holders import HoldsStudy, held_study
 from deltarule.study.origin import Origin
 from deltarule.study.paradigms import roles_of, usual_paradigm
 from deltarule.study.reading import (
@@ -33,16 +34,20 @@ JOINABLE = ("group", "condition", "noise_sd")
 """Roles that may be named in a table of participants, which is joined by the others."""
 
 
-def read(source: str | PathLike[str] | pd.DataFrame | Study, **keywords: Unpack[Reading]) -> Study:
+@lists_options
+def read(
+    source: str | PathLike[str] | pd.DataFrame | Study | HoldsStudy, **keywords: Unpack[Reading]
+) -> Study:
     """Read trials from a file, a folder, a BIDS dataset or a DataFrame.
 
     >>> trials = pd.DataFrame({"id": "007", "prediction": [4, 5, 3], "outcome": [6, 2, 3]})
     >>> read(trials, column={"participant": "id"}, scale=(1, 7)).transitions["update"].tolist()
     [1.0, -2.0, nan]
+    """
+    return _read(held_study(source), checked(Reading, keywords))
 
-    Args:
-        source: A table in any format that is read; a folder of them; a DataFrame; or a `Study`."""
-    asked: Reading = checked(Reading, keywords)
+
+def _read(source: str | PathLike[str] | pd.DataFrame | Study, asked: Reading) -> Study:
     if isinstance(source, Study) and not asked:
         return source
     opened = open_source(source, asked)
@@ -123,9 +128,6 @@ def read(source: str | PathLike[str] | pd.DataFrame | Study, **keywords: Unpack[
         crossed=crossed,
         origins={n: of for n, of in draft.origins.items() if n in data and of != Origin(n)},
     )
-
-
-read.__doc__ = f"{read.__doc__}{documented(Reading)}"
 
 
 def _keep_trials(opened: Source, layout: Layout, options: Reading) -> dict[str, str]:
