@@ -86,10 +86,18 @@ def test_models_are_listed_and_checked(capsys):
     assert run("check-model fixed-rate") == 0
 
 
+def test_models_are_listed_for_a_paradigm(capsys):
+    assert run("models --paradigm probability") == 0
+    printed = capsys.readouterr().out.split()
+    assert {"hgf3+perseveration", "fixed-rate", "tonic_volatility"} <= set(printed)
+    assert {"bayes", "q1", "hgf-continuous", "inverse_temperature"}.isdisjoint(printed)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("fit nowhere --model bayes", "nowhere"),
+        ("models --paradigm probabilty", "Did you mean 'probability'"),
         ("fit study --model bays", "Did you mean 'bayes'"),
         (f"{FIT} --fix hazard_rate=0.1", "Unknown parameter 'hazard_rate'"),
         (f"{FIT} --fix learning_rate", "like --fix hazard_rate=0.1"),

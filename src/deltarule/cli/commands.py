@@ -70,33 +70,15 @@ def replicate(
     _deliver("replicate", paper=paper, path=path, **options)
 
 
-def models() -> None:
+def models(
+    paradigm: Annotated[
+        str | None, Option(metavar="NAME", help="Only the models for this kind of task.")
+    ] = None,
+) -> None:
     """List the models, with each parameter's meaning and bounds."""
-    from rich.console import Console
-    from rich.table import Table
+    from deltarule.cli.model_list import print_models  # imports JAX, which --help does without
 
-    listed = deltarule.list_models()
-    free = listed[listed["fixed"].isna()].groupby("model", sort=False)["parameter"].agg(", ".join)
-    by_model = Table("Model", "Free parameters", box=None, pad_edge=False)
-    for name, parameters in free.items():
-        by_model.add_row(str(name), parameters)
-
-    by_parameter = Table("Parameter", "Bounds", "Meaning", box=None, pad_edge=False)
-    for row in listed.drop_duplicates("parameter").itertuples():
-        remarks = [
-            row.meaning.rstrip("."),
-            row.stated_on > 0 and f"Stated for a scale from 0 to {row.stated_on:g}",
-            row.prior and f"Prior {row.prior}",
-            row.only_with and f"Free only for someone with {row.only_with}",
-            row.fixed == row.fixed and f"Fixed at {row.fixed:g} unless freed",
-        ]
-        meaning = ". ".join(filter(None, remarks)) + "."
-        by_parameter.add_row(row.parameter, f"{row.low:g} to {row.high:g}", meaning)
-
-    for table in (by_model, by_parameter):
-        table.columns[0].no_wrap = True
-    by_parameter.columns[1].no_wrap = True
-    Console(markup=False, highlight=False).print(by_model, "", by_parameter)
+    print_models(paradigm)
 
 
 def check_model(

@@ -14,7 +14,7 @@ from deltarule.study import Scale, Study
 from deltarule.wording import exact
 
 SLIDER = Scale(0.0, 1.0, 0.01, no_and_yes=(0.0, 1.0))
-LEARNERS = ("fixed-rate",)
+LEARNERS = ("fixed-rate", "optimal-binary", "vkf-binary", "hgf3")
 
 _MEANINGS = {
     "estimation_error": "mean distance from the reported to the true probability, changepoints "
@@ -34,7 +34,7 @@ class Probability(Task):
     trials: int = 300
     blocks: int = 4
     paradigm: str = "probability"
-    model: str = "fixed-rate+perseveration"
+    model: str = "optimal-binary+perseveration"
     hazard_rate: float = 0.05
     chances: tuple[float, float] = (0.1, 0.9)
     """The lowest and highest true probability."""
@@ -43,8 +43,9 @@ class Probability(Task):
     least_odds_ratio: float = 4.0
     """A jump changes the odds at least by this factor, so that it can be noticed."""
 
+    # One group expects the chance to change more often than the other does.
     demonstration = Demonstration(
-        groups={"controls": {"learning_rate": 0.3}, "patients": {"learning_rate": 0.5}},
+        groups={"controls": {"hazard_rate": 0.1}, "patients": {"hazard_rate": 0.3}},
         participants=15,
         trials=200,
     )
