@@ -90,7 +90,7 @@ def test_models_are_listed_for_a_paradigm(capsys):
     assert run("models --paradigm probability") == 0
     printed = capsys.readouterr().out.split()
     assert {"hgf3+perseveration", "fixed-rate", "tonic_volatility"} <= set(printed)
-    assert {"bayes", "q1", "hgf-continuous", "inverse_temperature"}.isdisjoint(printed)
+    assert {"bayes", "q1", "hgf3+softmax", "inverse_temperature"}.isdisjoint(printed)
 
 
 @pytest.mark.parametrize(
