@@ -61,6 +61,23 @@ def _pairs(pairs: Any) -> tuple[tuple[str, str], ...]:
     return tuple((a, b) for a, b in (_only_if(not isinstance(p, str), p) for p in pairs))
 
 
+def _within(value: Any) -> tuple[tuple[str | None, str], ...]:
+    """Pairs of a parameter, or None for every one, and a column.
+
+    >>> _within(["session", "rate=drug"]), _within({"rate": ["drug", "load"]})
+    (((None, 'session'), ('rate', 'drug')), (('rate', 'drug'), ('rate', 'load')))
+    """
+    if isinstance(value, Mapping):
+        value = [(name, column) for name, columns in value.items() for column in _names(columns)]
+    pairs = []
+    for each in [value] if isinstance(value, str) else value:
+        if isinstance(each, str):
+            each = each.split("=", 1) if "=" in each else (None, each)
+        name, column = each
+        pairs.append((name and str(name), str(_only_if(name != "" and column != "", column))))
+    return tuple(dict.fromkeys(pairs))
+
+
 def _effect(value: Any) -> dict[str, tuple[float, float]]:
     [(name, means)] = dict(value).items()
     return {name: _two_numbers(means)}
@@ -142,6 +159,7 @@ SPLITS = assignments(
         columns if isinstance(columns, str) else _only_if(any(columns), _names(columns))
     ),
 )
+WITHIN = Form(list[str], _within, "Write it like --within drug, or --within learning_rate=drug.")
 CONTRASTS = Form(
     list[str],
     _pairs,

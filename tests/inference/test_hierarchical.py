@@ -6,7 +6,6 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from simulated import simulated
 
-from deltarule.errors import InputError
 from deltarule.inference import fit_hierarchical, fit_model
 from deltarule.inference.hierarchical import em, nuts
 from deltarule.inference.likelihood.batches import batches
@@ -142,13 +141,3 @@ def test_too_short_a_chain_has_not_converged(truth, monkeypatch):
     for name, value in {"CHAINS": 2, "WARMUP": 5, "DRAWS": 10, "MOST_DRAWS": 20}.items():
         monkeypatch.setattr(nuts, name, value)
     assert fit_hierarchical(truth[0], MODEL, method="nuts").converged is False
-
-
-def test_a_person_is_never_counted_twice(truth):
-    study = truth[0]
-    with pytest.raises(InputError, match="once for each session"):
-        fit_hierarchical(
-            replace(study, data=study.data.assign(session=study.data["block"].astype(str))), MODEL
-        )
-    with pytest.raises(InputError, match="--split"):
-        fit_hierarchical(replace(study, by="block"), MODEL)

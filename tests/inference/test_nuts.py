@@ -14,9 +14,10 @@ from simulated import simulated
 from deltarule.errors import InputError
 from deltarule.inference import Engine, fit_hierarchical
 from deltarule.inference.hierarchical import em, nuts
+from deltarule.inference.hierarchical.cohorts import cohort_of
+from deltarule.inference.hierarchical.layout import layout_for
 from deltarule.inference.hierarchical.population import design_for
 from deltarule.inference.hierarchical.target import Target
-from deltarule.inference.likelihood.batches import batches
 from deltarule.inference.likelihood.sequences import prepare
 from deltarule.inference.search.axes import logistic
 from deltarule.models import get_model
@@ -32,16 +33,17 @@ def study():
 
 @pytest.fixture(scope="module")
 def problem(study):
-    """Batches, their design, and a poor guess in the place of EM's result."""
+    """Everyone, their design, and a poor guess in the place of EM's result."""
     sequences, rng = prepare(study, MODEL), np.random.default_rng(0)
-    work = list(batches(sequences, np.arange(6), sequences.free(), 0))
+    layout = layout_for(study, sequences, np.arange(6), {})
     guess = SimpleNamespace(
         population=rng.normal(size=(3, 1)),
         covariance=np.diag([0.1, 0.2, 0.3]),
         mean=rng.normal(size=(6, 1)),
-        variance=np.geomspace(0.01, 100, 6)[:, None],
+        own_covariance=np.geomspace(0.01, 100, 6)[:, None, None],
     )
-    return work, design_for(study, sequences.units, work[0].axes), guess
+    everyone = cohort_of(sequences, layout, np.arange(6))
+    return everyone, design_for(study, sequences.units, layout), guess
 
 
 def noise(*shape, seed=0):
@@ -52,7 +54,7 @@ def noise(*shape, seed=0):
 def test_the_samplers_coordinates_leave_the_posterior_as_it_is(problem):
     work, design, guess = problem
     target = Target.around(guess, work, design)
-    likelihood = work[0].likelihood(np.float64, derivatives=False)
+    likelihood = work.parts[0].batch.likelihood(np.float64, derivatives=False)
 
     def plain(point):
         population, log_odds, _ = map(np.asarray, target.unpack(point))
@@ -74,7 +76,7 @@ def test_the_samplers_coordinates_leave_the_posterior_as_it_is(problem):
 def test_jumps_reach_each_persons_posterior_and_leave_the_population(problem):
     work, design, guess = problem
     target, grid = Target.around(guess, work, design), np.linspace(-10, 10, 2001)
-    likelihood = work[0].likelihood(np.float64, derivatives=False)
+    likelihood = work.parts[0].batch.likelihood(np.float64, derivatives=False)
     scores = likelihood(np.arange(6).repeat(len(grid)), logistic(np.tile(grid, 6))[:, None])
     prior = norm.logpdf(grid, design.centres(guess.population), np.exp(guess.population[-1]))
     shares = softmax(scores.reshape(6, -1) + prior, axis=1).cumsum(axis=1)
@@ -158,7 +160,7 @@ def judged(problem, monkeypatch, spoil):
         chain = {
             "unit_ids": [number],
             "population": 0.3 * draws[:, :3],
-            "log_odds": draws[:, 3:],
+            "coefficients": draws[:, 3:],
             "diverging": np.zeros(stretch.draws, bool),
             **dict.fromkeys(("point", "step_size", "inverse_mass"), stretch),
         }
@@ -166,7 +168,7 @@ def judged(problem, monkeypatch, spoil):
         return chain
 
     monkeypatch.setattr(nuts, "run_chain", made_up)
-    sampled = nuts.sample(*problem, list("uvwxyz"), Engine())
+    sampled = nuts.sample(*problem, Engine())
     return sampled, dict(asked)
 
 
@@ -179,17 +181,17 @@ def test_good_chains_stop_at_once_and_their_settings_are_recorded(problem, monke
 
 def test_chains_go_on_from_their_ends_until_they_agree(problem, monkeypatch):
     def apart_at_first(chain, number, stretch):
-        chain["log_odds"][:, 4] += 0.33 * (number == stretch.first_draw == 0)
+        chain["coefficients"][:, 4] += 0.33 * (number == stretch.first_draw == 0)
 
     sampled, asked = judged(problem, monkeypatch, apart_at_first)
     first, second = asked
     assert (first, second) == ((0.8, 0, 750), (0.8, 750, 750))
     assert asked[first] == {} and asked[second]["point"] == first
-    assert sampled.converged and sampled.log_odds.shape == (6, 1, 4 * 1500)
+    assert sampled.converged and sampled.samples[0]["draws"].shape == (6, 1, 4 * 1500)
 
 
 def one_person(chain, number, stretch):
-    chain["log_odds"][:, 4] += number
+    chain["coefficients"][:, 4] += number
 
 
 def the_spread(chain, number, stretch):
@@ -242,7 +244,7 @@ def test_the_sampler_is_given_the_same_on_any_number_of_cores(monkeypatch):
     def given(cores):
         def stop(work, design, found, *_):
             target = Target.around(found, work, design)
-            arrays = [batch.unit_ids for batch in work] + list(vars(target).values())[2:]
+            arrays = [part.owner for part in work.parts] + list(vars(target).values())[2:]
             raise Given([array.tolist() for array in arrays])
 
         monkeypatch.setattr(nuts, "sample", stop)

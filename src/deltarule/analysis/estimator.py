@@ -1,9 +1,10 @@
 """One way of fitting, so that simulated people are searched exactly as real ones are."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from deltarule import inference
-from deltarule.errors import unknown
+from deltarule.errors import InputError, unknown
 from deltarule.inference import Engine, Fit
 from deltarule.inference.hierarchical.fit import METHODS
 from deltarule.models import Model
@@ -14,10 +15,17 @@ from deltarule.study import Study
 class Estimator:
     engine: Engine
     hierarchical: str | None = None
+    within: Any = ()
+    """The columns that move parameters within a person, in any form that `--within` takes."""
 
     def __post_init__(self) -> None:
         if self.hierarchical not in (None, *METHODS):
             raise unknown("hierarchical method", str(self.hierarchical), METHODS)
+        if self.within and not self.hierarchical:
+            raise InputError(
+                "--within is for hierarchical fits. Add --hierarchical em, or test individual "
+                "fits between conditions with --by or --split."
+            )
 
     @property
     def without_sampling(self) -> "Estimator":
@@ -26,7 +34,9 @@ class Estimator:
 
     def fit(self, study: Study, model: Model, *, intervals: bool = True) -> Fit:
         if self.hierarchical:
-            return inference.fit_hierarchical(study, model, self.engine, method=self.hierarchical)
+            return inference.fit_hierarchical(
+                study, model, self.engine, method=self.hierarchical, within=self.within
+            )
         return inference.fit_model(study, model, self.engine, intervals=intervals)
 
 

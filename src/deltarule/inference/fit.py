@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from deltarule.inference.execution.checkpoints import Arrays
+from deltarule.inference.hierarchical.population import Pooled
 from deltarule.inference.likelihood.sequences import Sequences
 from deltarule.models import Model
 from deltarule.study import UNIT, Study
@@ -31,6 +32,9 @@ class Fit:
     posterior: Any = field(default=None, repr=False)
     limit_z: pd.DataFrame | None = field(default=None, repr=False)
     """Beside an individual fit's `parameters`: the profile's z at each end of the interval."""
+    pooled: Pooled | None = field(default=None, repr=False)
+    reliability: pd.DataFrame | None = field(default=None, repr=False)
+    """A hierarchical fit's population, and the test-retest reliability that it implies."""
 
     @property
     def values(self) -> pd.DataFrame:

@@ -1,94 +1,55 @@
 """Draws of the population and of each participant, as estimates with intervals in natural units."""
 
-from itertools import combinations
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.hierarchical.population import Design
-from deltarule.inference.search.axes import Array, Axes, logistic
+from deltarule.inference.hierarchical.terms import Term, population_terms
+from deltarule.inference.search.axes import Array, logistic
 
 _INTERVAL = (0.025, 0.975)
 
 
-def degrees_of_freedom(design: Design) -> int:
-    return int(design.matrix.shape[0] - design.matrix.shape[1])
+def population_table(draws: Array, design: Design) -> pd.DataFrame:
+    """From draws by terms by coefficients."""
+    terms, values, tested = zip(*population_terms(draws, design), strict=True)
+    low, estimate, high = np.quantile(values, [_INTERVAL[0], 0.5, _INTERVAL[1]], axis=1)
+    p = [np.nan if each is None else _p_value(each, design.degrees_of_freedom) for each in tested]
+    about = pd.DataFrame(terms, columns=list(Term._fields), dtype="str")
+    numbers = about[["parameter", "term"]].assign(estimate=estimate, low=low, high=high, p=p)
+    return numbers.join(about.drop(columns=["parameter", "term"]))
 
 
-def population_table(
-    draws: Array, design: Design, axes: Axes, names: tuple[str, ...]
-) -> pd.DataFrame:
-    """From draws by terms by parameters. Means are expected values, at the covariates' average."""
-    terms = population_terms(draws, design, axes)
+def _p_value(draws: Array, degrees: int) -> float:
+    """Two-sided, from the t distribution with the draws' median and their limit nearer to zero.
 
-    def rows(term: str, natural: Array, latent: Array | None) -> pd.DataFrame:
-        low, estimate, high = np.quantile(natural, [_INTERVAL[0], 0.5, _INTERVAL[1]], axis=0)
-        p = np.nan if latent is None else _p_value(latent, degrees_of_freedom(design))
-        return pd.DataFrame(
-            {
-                "parameter": names,
-                "term": term,
-                "estimate": estimate,
-                "low": low,
-                "high": high,
-                "p": p,
-            }
-        )
+    So it is below 0.05 just when the interval excludes zero.
+    """
+    from scipy.special import stdtr, stdtrit  # slow to import, and a plain fit does without it
 
-    table = pd.concat([rows(term, *pair) for term, pair in terms.items()])
-    return table.sort_index(kind="stable").reset_index(drop=True)
+    median = np.median(draws)
+    limit = np.quantile(draws, _INTERVAL[int(median < 0)])
+    return float(
+        2 * stdtr(degrees, stdtrit(degrees, _INTERVAL[0]) * abs(median / (median - limit)))
+    )
 
 
-def _p_value(draws: Array, degrees: int) -> Any:
-    """Two-sided, from the t distribution with the draws' mean and SD."""
-    from scipy.special import stdtr  # slow to import, and a plain fit does without it
-
-    scale = draws.std(axis=0) * np.sqrt((degrees - 2) / degrees)
-    return 2 * stdtr(degrees, -abs(draws.mean(axis=0)) / scale)
-
-
-def individual_estimates(draws: Array, weights: Array, axes: Axes) -> Arrays:
-    """Posterior means, SDs and intervals, from log odds as units by parameters by draws."""
-    values = axes.value(logistic(draws.astype(float).mT))
-    shares = np.broadcast_to(weights[..., None], values.shape)
+def individual_estimates(sample: Arrays, design: Design) -> Arrays:
+    """Posterior means, SDs and intervals for each unit of a sample's people."""
+    layout = design.layout
+    values = layout.axes.value(logistic(sample["draws"].mT @ layout.contrasts.T))
+    shares = np.broadcast_to(sample["weights"][..., None], values.shape)
     mean = (values * shares).sum(axis=1)
     low, high = np.quantile(values, _INTERVAL, axis=1, weights=shares, method="inverted_cdf")
-    return {
+    of_cells = {
         "estimate": mean,
         "standard_error": np.sqrt(((values - mean[:, None]) ** 2 * shares).sum(axis=1)),
         "at_bound": np.zeros(mean.shape, bool),
         "low": low,
         "high": high,
     }
-
-
-def population_terms(
-    draws: Array, design: Design, axes: Axes
-) -> dict[str, tuple[Array, Array | None]]:
-    """Each term's draws in natural units and, if it is an effect to be tested, in log odds."""
-    n_groups, spread = len(design.groups), np.exp(draws[:, -1:])
-    shares = design.matrix[:, :n_groups].mean(axis=0)
-    centres = draws[:, :n_groups]
-    means, sds = axes.moments(centres, spread)
-    terms: dict[str, tuple[Array, Array | None]] = {
-        "mean": (shares @ means, None),
-        "sd": (np.sqrt(shares @ sds**2), None),
-    }
-    if n_groups > 1:
-        terms |= {
-            f"mean: {group}": (means[:, index], None) for index, group in enumerate(design.groups)
-        }
-    for (first, one), (second, other) in combinations(enumerate(design.groups), 2):
-        terms[f"{one} - {other}"] = (
-            means[:, first] - means[:, second],
-            centres[:, first] - centres[:, second],
-        )
-    for index, covariate in enumerate(design.covariates):
-        slope = draws[:, n_groups + index]
-        above, below = (
-            axes.moments(centres + side * slope[:, None], spread)[0] for side in (0.5, -0.5)
-        )
-        terms[covariate] = shares @ (above - below) / design.covariate_sds[index], slope
-    return terms
+    units = np.flatnonzero(np.isin(layout.person, sample["unit_ids"]))
+    rows = np.searchsorted(sample["unit_ids"], layout.person[units])[:, None]
+    of_units = {name: table[rows, layout.cell[units]] for name, table in of_cells.items()}
+    return {"unit_ids": layout.unit_ids[units], "free": np.array(layout.free), **of_units}

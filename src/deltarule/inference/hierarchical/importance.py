@@ -6,9 +6,10 @@ from math import lgamma
 import numpy as np
 
 from deltarule.inference.execution.checkpoints import Arrays
+from deltarule.inference.hierarchical.cohorts import Cohort
 from deltarule.inference.individual import start_streams
 from deltarule.inference.likelihood.batches import Batch, with_prior
-from deltarule.inference.search.axes import Array, logistic, logit
+from deltarule.inference.search.axes import Array, logit
 from deltarule.inference.search.multistart import default_starts, explore
 from deltarule.streams import stream
 
@@ -56,7 +57,7 @@ def first_guess(batch: Batch, prior: PopulationPrior, seed: int, starts: int | N
 
 
 def draw_and_score(
-    batch: Batch,
+    cohort: Cohort,
     mean: Array,
     covariance: Array,
     centre: Array,
@@ -64,16 +65,16 @@ def draw_and_score(
     count: int,
     purpose: tuple[int, int],
 ) -> Arrays:
-    """Draws log-odds positions near each unit's posterior, and some from its population.
+    """Draws coefficients near each person's posterior, and some from their population.
 
-    `draws` is units by parameters by draws. `log_ratio` is the log of likelihood over proposal.
-    A unit whose weight falls on a few draws gets a better proposal and is drawn again.
+    `draws` is people by coefficients by draws. `log_ratio` is the log of likelihood over proposal.
+    A person whose weight falls on a few draws gets a better proposal and is drawn again.
     """
     seed, round_ = purpose
-    streams = [stream(seed, *labels, "importance", round_) for labels in batch.labels]
-    likelihood = batch.likelihood(batch.rough_precision, derivatives=False)
+    streams = [stream(seed, *labels, "importance", round_) for labels in cohort.labels]
+    likelihood = cohort.likelihood()
     sample: Arrays = {
-        "unit_ids": batch.unit_ids,
+        "unit_ids": cohort.people,
         "mean": mean.copy(),
         "covariance": covariance.copy(),
         "draws": np.empty((*mean.shape, count), np.float32),
@@ -89,9 +90,7 @@ def draw_and_score(
             spread,
             count,
         )
-        scores = likelihood(
-            poor.repeat(count), logistic(draws.mT.reshape(-1, len(spread)))
-        ).reshape(-1, count)
+        scores = likelihood(poor, draws)
         log_ratio = np.where(np.isfinite(scores), scores - proposal, -np.inf)
         sample["draws"][poor], sample["log_ratio"][poor] = draws, log_ratio
         weights = weighted({"draws": draws, "log_ratio": log_ratio}, centre[poor], spread)[1]
@@ -136,6 +135,24 @@ def _adapted(draws: Array, weights: Array, covariance: Array) -> tuple[Array, Ar
     mean, scatter = moments(draws, levelled)
     trust = (1 / (1 + size / effective_draws(levelled)))[:, None, None]
     return mean, trust * scatter + (1 - trust) * covariance
+
+
+def carried_over(
+    mean: Array, covariance: Array, before: tuple[Array, Array], after: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    """Posterior moments under other centres and spreads, as if the likelihood were Gaussian.
+
+    A posterior that is wider than its prior stays wider by as much.
+    """
+    (centre, spread), (new_centre, new_spread) = before, after
+    sizes, directions = np.linalg.eigh(covariance / np.outer(spread, spread))
+    precision = (
+        (directions / sizes.clip(1e-12, 1)[:, None]) @ directions.mT / np.outer(spread, spread)
+    )
+    excess = (directions * (sizes - 1).clip(0)[:, None]) @ directions.mT
+    new = np.linalg.inv(precision + np.diag(new_spread**-2 - spread**-2))
+    pull = (new_centre - mean) / new_spread**2 - (centre - mean) / spread**2
+    return mean + (new @ pull[..., None])[..., 0], new + excess * np.outer(new_spread, new_spread)
 
 
 def log_gaussian(distances: Array, spread: Array) -> Array:

@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,11 +13,11 @@ import numpy as np
 from deltarule.errors import InputError
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
+from deltarule.inference.hierarchical.cohorts import Cohort
 from deltarule.inference.hierarchical.em import Estimate
-from deltarule.inference.hierarchical.estimates import population_terms
 from deltarule.inference.hierarchical.population import Design
 from deltarule.inference.hierarchical.target import Target
-from deltarule.inference.likelihood.batches import Batch
+from deltarule.inference.hierarchical.terms import population_terms
 from deltarule.inference.search.axes import Array, logistic
 from deltarule.streams import stream
 
@@ -38,18 +37,17 @@ RULE = (
     "(Vehtari et al., 2021)."
 )
 
-_TRACED = ("population", "log_odds", "diverging")
+_TRACED = ("population", "coefficients", "diverging")
 _END = ("point", "step_size", "inverse_mass")
 
 logger = logging.getLogger("deltarule")
 
 
-@dataclass(frozen=True)
-class Sampled:
+class Sampled(NamedTuple):
     population: Array
-    """Draws by terms by parameters."""
-    log_odds: Array
-    """Participants by parameters by draws."""
+    """Draws by terms by coefficients."""
+    samples: list[Arrays]
+    """The participants' draws, in the form of EM's."""
     posterior: Any
     diagnostics: dict[str, float]
     converged: bool
@@ -109,13 +107,9 @@ def require_libraries() -> None:
         ) from None
 
 
-def sample(
-    work: list[Batch], design: Design, start: Estimate, labels: list[str], engine: Engine
-) -> Sampled:
+def sample(everyone: Cohort, design: Design, start: Estimate, engine: Engine) -> Sampled:
     """Chains start scattered round the EM result, which also sets their coordinates."""
-    import xarray
-
-    target, axes = Target.around(start, work, design), work[0].axes
+    target = Target.around(start, everyone, design)
 
     def advance(stretch: Stretch, earlier: list[Arrays]) -> list[Arrays]:
         jobs = (
@@ -126,34 +120,46 @@ def sample(
 
     def reported(trace: Arrays) -> Array:
         population = trace["population"]
-        terms = population_terms(np.concatenate(population), design, axes)
-        values = axes.value(logistic(trace["log_odds"]))
-        parts = [population, values, *(natural for natural, _ in terms.values())]
+        terms = population_terms(np.concatenate(population), design)
+        parts = [population, _values(trace, design), *(each.values for each in terms)]
         return np.dstack([part.reshape(*population.shape[:2], -1) for part in parts])
 
     trace, diagnostics, converged = sample_until_converged(advance, reported)
-    population, log_odds = trace["population"], trace["log_odds"]
+    draws = np.moveaxis(np.concatenate(trace["coefficients"]), 0, -1)
+    even = np.full(draws.shape[::2], 1 / draws.shape[2])
+    return Sampled(
+        np.concatenate(trace["population"]),
+        [{"unit_ids": everyone.people, "draws": draws, "weights": even}],
+        _posterior(trace, design, [participant for participant, *_ in everyone.labels]),
+        diagnostics,
+        converged,
+    )
+
+
+def _values(trace: Arrays, design: Design) -> Array:
+    layout = design.layout
+    return np.asarray(layout.axes.value(logistic(trace["coefficients"] @ layout.contrasts.T)))
+
+
+def _posterior(trace: Arrays, design: Design, participants: list[str]) -> Any:
+    """The draws as ArviZ reads them."""
+    import xarray
+
+    population, layout = trace["population"], design.layout
     numbered = {"chain": range(CHAINS), "draw": range(population.shape[1])}
-    means = [*design.groups, *design.covariates]
+    labels = {"term": [*design.groups, *design.covariates], "participant": participants}
+    labels["parameter"] = layout.coefficient_names
+    cell = "parameter" if layout.is_mean.all() else "cell"
     drawn = xarray.Dataset(
         {
             "population_mean": (("chain", "draw", "term", "parameter"), population[:, :, :-1]),
             "population_sd": (("chain", "draw", "parameter"), np.exp(population[:, :, -1])),
-            "value": (
-                ("chain", "draw", "participant", "parameter"),
-                axes.value(logistic(log_odds)),
-            ),
+            "value": (("chain", "draw", "participant", cell), _values(trace, design)),
         },
-        {**numbered, "term": means, "parameter": list(work[0].free), "participant": labels},
+        {**numbered, **labels, cell: layout.cell_names},
     )
     statistics = xarray.Dataset({"diverging": (("chain", "draw"), trace["diverging"])}, numbered)
-    return Sampled(
-        np.concatenate(population),
-        np.moveaxis(np.concatenate(log_odds), 0, -1),
-        xarray.DataTree.from_dict({"posterior": drawn, "sample_stats": statistics}),
-        diagnostics,
-        converged,
-    )
+    return xarray.DataTree.from_dict({"posterior": drawn, "sample_stats": statistics})
 
 
 def sample_until_converged(
@@ -224,8 +230,12 @@ def _sampler(target: Target) -> Any:
     from numpyro.infer.hmc import hmc
 
     def traced(state: Any) -> Arrays:
-        population, log_odds, _ = target.unpack(state.z)
-        return {"population": population, "log_odds": log_odds, "diverging": state.diverging}
+        population, coefficients, _ = target.unpack(state.z)
+        return {
+            "population": population,
+            "coefficients": coefficients,
+            "diverging": state.diverging,
+        }
 
     def run(end: Arrays, target_acceptance: float, warmed_up: bool, key: Any) -> Any:
         begin, step = hmc(target.potential, algo="NUTS")

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from deltarule.inference.hierarchical.cohorts import Cohort, Part
 from deltarule.inference.hierarchical.em import Estimate
 from deltarule.inference.hierarchical.population import Design
 from deltarule.inference.likelihood import kernels
@@ -24,7 +25,7 @@ class Target:
     a poor approximation costs time, and leaves the posterior as it is.
     """
 
-    work: tuple[Batch, ...]
+    parts: tuple[Part, ...]
     design: Design
     population: Array
     population_errors: Array
@@ -33,39 +34,34 @@ class Target:
     """Of the Gaussians that stand for the likelihood, as participants by parameters."""
 
     @classmethod
-    def around(cls, found: Estimate, work: list[Batch], design: Design) -> "Target":
+    def around(cls, found: Estimate, everyone: Cohort, design: Design) -> "Target":
         of_population = np.exp(-2 * found.population[-1])
-        of_person = np.maximum(1 / found.variance, of_population)
+        of_person = np.maximum(1 / np.einsum("mii->mi", found.own_covariance), of_population)
         return cls(
-            tuple(work),
+            everyone.parts,
             design,
             found.population,
-            np.sqrt(np.diag(found.covariance)).reshape(found.population.shape),
+            np.sqrt(np.diag(found.covariance)),
             of_person - of_population,
             of_person * found.mean - of_population * design.centres(found.population),
         )
 
     @property
     def size(self) -> int:
-        return self.population.size + self.precision.size
+        return self.population_errors.size + self.precision.size
 
     def unpack(self, point: Any) -> tuple[Any, Any, Any]:
         """The population, the participants' log odds, and the log Jacobian up to a constant."""
-        shared, own = jnp.split(point, [self.population.size])
-        population = self.population + self.population_errors * shared.reshape(
-            self.population.shape
-        )
+        shared, own = jnp.split(point, [self.population_errors.size])
+        population = self.population + (self.population_errors * shared)[self.design.free_term]
         mean, sd = self._given(population)
         return population, mean + sd * own.reshape(mean.shape), jnp.log(sd).sum()
 
     def potential(self, point: Any) -> Any:
         """Minus the log posterior density, up to a constant."""
         population, log_odds, log_jacobian = self.unpack(point)
-        positions, log_sd = jax.nn.sigmoid(log_odds), population[-1]
-        data = sum(
-            _log_likelihood(batch)(batch.axes.value(positions[batch.unit_ids]))
-            for batch in self.work
-        )
+        log_sd = population[-1]
+        data = sum(_log_likelihood(part.batch)(_values(part, log_odds)) for part in self.parts)
         distances = (log_odds - self.design.centres(population)) / jnp.exp(log_sd)
         people = -(distances**2 / 2 + log_sd).sum()
         return -(data + people + self.design.log_prior(population) + log_jacobian)
@@ -90,7 +86,7 @@ class Target:
         start = log_odds, self._log_likelihoods(log_odds)
         (log_odds, _), _ = jax.lax.scan(attempt, start, jax.random.split(key, tries))
         mean, sd = self._given(population)
-        return point.at[self.population.size :].set(((log_odds - mean) / sd).ravel())
+        return point.at[self.population_errors.size :].set(((log_odds - mean) / sd).ravel())
 
     def _given(self, population: Any) -> tuple[Any, Any]:
         """The mean and SD of the participants' log odds, were the likelihood Gaussian."""
@@ -101,14 +97,18 @@ class Target:
 
     def _log_likelihoods(self, log_odds: Any) -> Any:
         scores = jnp.zeros(len(log_odds))
-        for batch in self.work:
-            values = batch.program_values(
-                batch.axes.value(jax.nn.sigmoid(log_odds[batch.unit_ids]))
-            )
-            scores = scores.at[batch.unit_ids].set(
+        for part in self.parts:
+            batch = part.batch
+            values = batch.program_values(_values(part, log_odds))
+            scores = scores.at[part.owner].add(
                 kernels.log_likelihood(batch.program, values.T, batch.columns)
             )
         return scores
+
+
+def _values(part: Part, coefficients: Any) -> Any:
+    log_odds = (part.weights * coefficients[part.owner, None]).sum(axis=2)
+    return part.batch.axes.value(jax.nn.sigmoid(log_odds))
 
 
 def _log_likelihood(batch: Batch) -> Any:
