@@ -30,6 +30,7 @@ WIDTH, HEIGHT, ABOVE_AND_BELOW, BESIDE = 7.2, 8.25, 0.56, 0.6
 LOW_PANEL, LOWEST_PANEL = 0.8, 0.5
 LINE, LONGEST_LINE = 0.125, 1.3  # a line of text's height, and a slanted one's length
 MOST_COLUMNS = 5
+PADS: dict[str, Any] = {"w_pad": 0.06, "h_pad": 0.06}
 
 
 def draw(
@@ -71,7 +72,7 @@ def _plot(
         for across in range(columns, max(columns, MOST_COLUMNS) + 1):
             slot, used = width / across, min(across, len(panels))
             rows = math.ceil(len(panels) / used)
-            plot = Plot((slot * used, 1), SCREEN_DPI, layout=ConstrainedLayoutEngine(w_pad=0.06))
+            plot = Plot((slot * used, 1), SCREEN_DPI, layout=ConstrainedLayoutEngine(**PADS))
             margins = rows * ABOVE_AND_BELOW + (_add_legend(plot, legend) if legend else 0)
             margins += _add_panels(plot, panels, used, min(height, (HEIGHT - margins) / rows))
             if (fitting := (HEIGHT - margins) / rows) >= min(height, LOW_PANEL):

@@ -20,7 +20,7 @@ NOT_LATENT = [
 ]
 SESSION = ["participant", "session"]
 MOST_TICKS = 8
-ROUND_NUMBERS = np.outer(10 ** np.arange(18), [1, 2, 5]).ravel()
+ROUND_NUMBERS = np.r_[1, 2, 5, np.outer(10 ** np.arange(16), [10, 20, 25, 50]).ravel()]
 
 
 @dataclass(frozen=True)
@@ -151,11 +151,21 @@ class Trials:
         return notes
 
 
-def extent(values: Any, low: float = 0, high: float = 1) -> tuple[float, float]:
+def extent(values: Any, low: float, high: float) -> tuple[float, float]:
     """From `low` to `high`, and as much further as it takes to leave no value out."""
     least = np.fmin.reduce(values, None, initial=low)
     most = np.fmax.reduce(values, None, initial=high)
     return float(least), float(most)
+
+
+def latent_extent(values: np.ndarray) -> tuple[float, float]:
+    """0 to 1 for a rate or a chance, but less for what would be a flat line on that.
+
+    >>> [latent_extent(np.array(each)) for each in ([0.2, 0.6], [-3.0, 40], [1e-4, 0.002], [0.0])]
+    [(0.0, 1.0), (-3.0, 40.0), (0.0, 0.002), (0.0, 1.0)]
+    """
+    least, most = extent(values, 0, 0)
+    return least, most if 0 < most - least < 0.1 else max(most, 1.0)
 
 
 def _finite(values: Any) -> np.ndarray:

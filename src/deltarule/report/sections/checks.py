@@ -135,6 +135,7 @@ def _curve(contents: Contents, curve: Curve, styles: Styles) -> Iterator[Figure]
 
     def panel_of(group: str, rows: pd.DataFrame) -> Panel:
         def panel(ax: Axes) -> None:
+            ax.sharey(ax.figure.axes[0])  # or groups that differ would look alike
             if curve.diagonal:
                 ends = rows["x"].agg(["min", "max"])
                 ax.plot(ends, ends, color=FAINT, linewidth=0.7, linestyle="--")

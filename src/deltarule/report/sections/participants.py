@@ -12,7 +12,7 @@ from deltarule.report.contents import Contents
 from deltarule.report.drawing import FAINT, INK, PALETTE, Panel, draw, shortened
 from deltarule.report.page import Block, Figure, Viewer
 from deltarule.report.panels import finish
-from deltarule.report.trials import Session, TrialAxis, Trials, extent
+from deltarule.report.trials import Session, TrialAxis, Trials, extent, latent_extent
 from deltarule.study import ALL
 from deltarule.wording import listed, spaced, when
 
@@ -44,7 +44,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
 
     def stored(session: Session) -> dict[str, Any]:
         axis, above = session.axis, extent(session.series, view.low, view.high)
-        below = {name: extent(session.latents[name]) for name in latents}
+        below = {name: latent_extent(session.latents[name]) for name in latents}
         return {
             "label": session.label,
             "group": when(session.group != ALL, session.group),
@@ -99,7 +99,7 @@ def figure(
         def panel(ax: Axes) -> None:
             ax.get_gridspec().set_height_ratios([2.2, *[1] * len(names)])  # type: ignore[union-attr]
             _trace(ax, axis, shown.latents[name], "latent")
-            _frame(ax, axis, extent(shown.latents[name]))
+            _frame(ax, axis, latent_extent(shown.latents[name]))
             finish(ax, spaced(name), when(name == names[-1], axis.label), "")
 
         return panel
