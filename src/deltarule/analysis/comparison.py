@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import integrate, special
 
+from deltarule.analysis.cross_validation.differences import SCORE, held_out_table
 from deltarule.errors import InputError
 from deltarule.study import ALL, UNIT
 
@@ -49,7 +50,8 @@ def compare_models(fits: pd.DataFrame, group_order: Sequence[str] = ()) -> pd.Da
     """A row for each group (`all` first) and model (best first), from a table of fits.
 
     Individual fits are ranked by summed BIC. Hierarchical fits have a `log_evidence` instead, and
-    are ranked by the integrated BIC, which is -2 times its sum.
+    are ranked by the integrated BIC, which is -2 times its sum. Cross-validated fits also get
+    their held-out scores, which do not change the ranking.
     """
     shared = _shared_fits(fits)
     groups = list(group_order) or list(shared["group"].unique())
@@ -128,7 +130,8 @@ def _compare(group: str, shared: pd.DataFrame) -> pd.DataFrame:
         criterion=criterion,
         difference=score - score.min(),
     )
-    return table.sort_values("difference", kind="stable").reset_index()[COLUMNS]
+    table = table.sort_values("difference", kind="stable").reset_index()[COLUMNS]
+    return table.join(held_out_table(shared), on="model") if SCORE in shared else table
 
 
 def select_model(log_evidence: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from deltarule.analysis.measures import per_person
 from deltarule.report.asymmetry import about_asymmetries
 from deltarule.report.contents import Contents
 from deltarule.report.effects import about_behaviour, about_parameters
+from deltarule.report.held_out import about_held_out
 from deltarule.report.misses import about_checks
 from deltarule.study import ALL
 from deltarule.wording import (
@@ -33,6 +34,7 @@ def key_findings(contents: Contents) -> list[tuple[str, str]]:
     """Each topic on which there is something to say, with its sentences."""
     topics: dict[str, Iterable[str]] = {
         "Model": [_best_model(contents)],
+        "Held out": about_held_out(contents),
         "Behaviour": [
             _medians(contents.table("measures"), contents.tests(), in_words),
             *about_behaviour(contents),

@@ -97,6 +97,9 @@ REFERENCES = {
     "tau. Journal of the American Statistical Association, 63(324), 1379–1389.",
     "Stephan et al., 2009": "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, "
     "K. J. (2009). Bayesian model selection for group studies. NeuroImage, 46(4), 1004–1017.",
+    "Vehtari et al., 2017": "Vehtari, A., Gelman, A., & Gabry, J. (2017). Practical Bayesian model "
+    "evaluation using leave-one-out cross-validation and WAIC. Statistics and Computing, 27(5), "
+    "1413–1432.",
     "Vehtari et al., 2021": "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B., & Bürkner, "
     "P.-C. (2021). Rank-normalization, folding, and localization: An improved R-hat for assessing "
     "convergence of MCMC (with discussion). Bayesian Analysis, 16(2), 667–718.",

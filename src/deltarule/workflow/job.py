@@ -7,10 +7,13 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from deltarule.analysis.cross_validation.differences import SCORE
+from deltarule.analysis.cross_validation.scoring import METHOD
 from deltarule.analysis.estimator import Estimator
 from deltarule.errors import InputError
 from deltarule.inference import Engine
 from deltarule.models import MODEL_NAMES, Model, Response, Spec, get_models
+from deltarule.models.variants import own_options
 from deltarule.options import CALLS, REPEATS, ModelChanges, Reading, checked, only
 from deltarule.paradigms import paradigm_of
 from deltarule.study import Study, read
@@ -80,6 +83,8 @@ class Job:
             slopes=on_age or bool("tests" in tables and study and study.covariates),
             simulated_on=simulated_on,
         )
+        if any(SCORE in fit.fits for fit in (fitted or {}).values()):
+            keys["methods"]["cross_validation"] = METHOD
         run = record.run_record(
             self.command,
             study,
@@ -97,7 +102,8 @@ def as_specs(value: Any) -> list[Spec]:
     """Several models, or one. A tuple that ends in a response is one model's parts."""
     if isinstance(value, tuple) and len(value) > 1:
         last = value[-1]
-        if isinstance(last, Response) or (isinstance(last, str) and last not in MODEL_NAMES):
+        is_part = isinstance(last, str) and last not in MODEL_NAMES and not own_options(last)[1]
+        if is_part or isinstance(last, Response):
             return [value]
     if value is None:
         return []

@@ -52,6 +52,20 @@ def _fits(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
         yield _table(everyone.filter(columns), "{:.2f}")
     if rival := run.get("rival_model"):
         yield f"No model wins: random effects decisively prefer {rival} to {run['best_model']}."
+    if "cross_validation" in run["methods"]:
+        yield from _held_out(tables, run)
+
+
+def _held_out(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
+    from deltarule.report import held_out
+    from deltarule.report.contents import Contents
+
+    contents = Contents(tables, run)
+    if len(ranking := held_out.held_out_ranking(contents)):
+        short = {f"held_out_{name}": name for name in ("difference", "standard_error", "median")}
+        shown = ranking[["model", "held_out_log_likelihood", *short, "n_below_chance"]]
+        yield _table(shown.rename(columns=short), "{:.2f}")
+    yield _wrap(" ".join([*held_out.about_held_out(contents), *held_out.unscored(contents)]))
 
 
 def _quartiles(estimates: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from deltarule.report.drawing import draw, shortened
 from deltarule.report.page import Block, Figure, Table, Terms
 from deltarule.report.panels import bars, points_in_rows, share_matrix
 from deltarule.report.references import model_parts
+from deltarule.report.sections import cross_validation
 from deltarule.study import ALL
 from deltarule.wording import decimal, number, probability, sentence, spaced
 
@@ -39,6 +40,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
     if len(groups := contents.others("comparison", "group", ALL)):
         frame = groups[["group"]].join(_frame(contents, groups))
         yield Table(frame, strong=groups["difference"] == 0, fold="The comparison in each group")
+    yield from cross_validation.blocks(contents)
 
 
 def _frame(contents: Contents, rows: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from deltarule.models.variants import described
 from deltarule.report.contents import Contents
 from deltarule.report.page import Block, Bullets
 from deltarule.report.references import model_parts, unnamed_responses
+from deltarule.report.sections import cross_validation
 from deltarule.report.sections.data import failures
 from deltarule.wording import exact, in_full, number, span, when
 
@@ -136,6 +137,11 @@ def _hierarchical(contents: Contents) -> Iterator[str]:
 
 
 def comparison(contents: Contents) -> Iterator[str]:
+    yield from _by_criterion(contents)
+    yield from cross_validation.methods(contents)
+
+
+def _by_criterion(contents: Contents) -> Iterator[str]:
     if (ranking := contents.ranking).empty:
         return
     integrated = contents.run.get("hierarchical")
