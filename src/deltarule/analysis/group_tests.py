@@ -9,13 +9,23 @@ import numpy as np
 import pandas as pd
 
 from deltarule.analysis import significance
-from deltarule.analysis.measures import by_person, level_pairs
+from deltarule.analysis.factor_tests import (
+    GROUP,
+    MOST_GROUPS_PAIRED,
+    PAIR_OF_LEVELS,
+    Pair,
+    Row,
+    factor_tests,
+)
+from deltarule.analysis.measures import by_person
 from deltarule.analysis.robust import slope_test
 from deltarule.analysis.significance import Result, holm
 from deltarule.errors import InputError, unknown
+from deltarule.models.model import split_levels
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import LONG, block_conditions
 from deltarule.study import ALL, UNIT, Study
+from deltarule.study.design import condition_levels, level_pairs, term_name
 
 if TYPE_CHECKING:
     from deltarule.inference import Fit
@@ -25,11 +35,17 @@ COLUMNS = [
     *["measure", "model", "condition", "test", "groups", "n", "statistic", "p", "family"],
     *["p_adjusted", "effect_size", "effect_low", "effect_high", "effect", "df", "question"],
     *["term", "exploratory", "primary", "first", "second"],
+    *["across", "difference", "df_effect", "follow_up", "split_from"],
 ]
-MOST_GROUPS_PAIRED = 12
+BLANK = dict.fromkeys(["first", "second", "across", "difference"], "") | {"follow_up": False}
 
-Row = dict[str, Any]
-Pair = tuple[str, str]
+Splits = Mapping[str, pd.DataFrame]
+"""For a split parameter, a row for each of its names, with its level of each factor."""
+Covered = dict[Pair, bool]
+"""The comparisons that a factor's test covers, and whether it does so between the groups too.
+
+One is a measure with `conditions` or `sessions`, or two levels of a split parameter.
+"""
 
 
 def run_tests(
@@ -42,8 +58,9 @@ def run_tests(
     exploratory: bool = False,
     against: Mapping[str, float] | None = None,
     contrasts: Sequence[Pair] = (),
+    splits: Splits | None = None,
 ) -> pd.DataFrame:
-    """Test groups, conditions, sessions and covariates on each measure of a long table.
+    """Test groups, factors within people and covariates on each measure of a long table.
 
     A measure is also tested against its null value: the one in `against`, in the table's column
     `null`, or that the paradigm declares. `contrasts` names pairs of measures to compare within
@@ -59,9 +76,14 @@ def run_tests(
         nulls |= long.groupby("measure")["null"].first().dropna().to_dict()
     pairs = list(dict.fromkeys((a, b) for a, b in contrasts))
     tester = _Tester.of(study, parametric)
-    rows = _questions(long, tester, nulls | dict(against or {}), pairs) if names else []
-    tests = pd.DataFrame([row for row in rows if np.isfinite(row["p"])], columns=COLUMNS)
-    tests = tests.astype({"p": float, "family": str})
+    origins = {name: of for of, levels in (splits or {}).items() for name in (of, *levels.index)}
+    origins |= {difference_name((a, b)): origins[a] for a, b in pairs if _alike(a, b, origins)}
+    factors, covered = _factors(long, study, tester, splits or {})
+    others = _questions(long, tester, nulls | dict(against or {}), pairs, covered) if names else []
+    rows = [BLANK | row for row in (*others, *factors) if np.isfinite(row["p"])]
+    tests = pd.DataFrame(rows, columns=COLUMNS)
+    tests = tests.astype({"p": float, "family": str, "df_effect": float, "follow_up": bool})
+    tests["split_from"] = [origins.get(name, "") for name in tests["measure"]]
     tests = tests.assign(model=model, exploratory=exploratory, primary=False)
     tests["family"] = f"{family}: " + tests["family"]
     tests["p_adjusted"] = tests.groupby("family")["p"].transform(holm)
@@ -91,6 +113,7 @@ def parameter_tests(fit: "Fit", *, contrasts: Sequence[Pair] = (), **options: An
         model=model.name,
         against={name: null for name in names if (null := declared[name].null) is not None},
         contrasts=[*contrasts, *natural_contrasts(model, study, names)],
+        splits={name: split_levels(study, name, by) for name, by in model.splits.items()},
         **options,
     )
 
@@ -118,8 +141,53 @@ def difference_name(pair: Pair) -> str:
     return " - ".join(pair)
 
 
+def _alike(first: str, second: str, origins: Mapping[str, str]) -> bool:
+    return first in origins and origins[first] == origins.get(second)
+
+
+def _factors(
+    long: pd.DataFrame, study: Study, tester: "_Tester", splits: Splits
+) -> tuple[list[Row], Covered]:
+    """The tests of factors, and the comparisons that only follow these up."""
+    long = long[~long["condition"].isin(tester.blocks)].reset_index(drop=True)
+    origins = {name: of for of, levels in splits.items() for name in levels.index}
+    rows: list[Row] = []
+    covered: Covered = {}
+    for measure, values in long.groupby(long["measure"].replace(origins), sort=False):
+        sources = {"sessions": values[["session"]]}
+        if (in_condition := values["condition"] != ALL).any():
+            values = values[in_condition]
+            cells = condition_levels(study, values["condition"])
+            sources["conditions"] = cells.loc[values["condition"]].set_axis(values.index)
+        if measure in splits:
+            sources["split"] = splits[measure].loc[values["measure"]].set_axis(values.index)
+        columns = {name: of[name] for of in sources.values() for name in of if name != GROUP}
+        levels = pd.DataFrame(columns, values.index)
+        varies = levels.groupby(values["participant"]).nunique().max() > 1
+        if not varies.any():
+            continue
+        own = list(factor_tests(values["value"], levels, values, list(tester.members)))
+        for row in own:
+            about = {"measure": measure, "condition": ALL}
+            if row["question"] == PAIR_OF_LEVELS:
+                about["family"] = f"pairs of levels ({measure}, {row['term']})"
+            rows.append(row | about)
+        tested = {row["term"] for row in own if row["groups"] == ALL and np.isfinite(row["p"])}
+        names = values["measure"].unique()
+        for source, of in sources.items():
+            if (needed := set(varies.index[varies].intersection(of.columns))) and needed <= tested:
+                by_group = {term_name([name, GROUP]) for name in needed} <= tested
+                compared = product(names, names if source == "split" else [source])
+                covered |= dict.fromkeys(compared, by_group)
+    return rows, covered
+
+
 def _questions(
-    long: pd.DataFrame, tester: "_Tester", nulls: Mapping[str, float], contrasts: Sequence[Pair]
+    long: pd.DataFrame,
+    tester: "_Tester",
+    nulls: Mapping[str, float],
+    contrasts: Sequence[Pair],
+    covered: Covered,
 ) -> Iterator[Row]:
     table = by_person(long).reindex(tester.people)
     sizes = long["value"].abs().groupby(long["measure"]).max().fillna(0)
@@ -143,8 +211,9 @@ def _questions(
         others = [level for level in table[measure] if level not in (ALL, *blocks)]
         about = {"measure": measure, "condition": ALL}
         for pair in level_pairs(others) + level_pairs(blocks[:1] + blocks[1:][-1:]):
+            follows = covered.get((measure, "conditions")) if pair[0] in others else None
             values = tidy(table[measure, pair[0]] - table[measure, pair[1]], measure)
-            yield from tester.change(values, "conditions", pair, about)
+            yield from tester.change(values, "conditions", pair, about, follows)
 
     if long["session"].nunique() > 1:
         sessions = by_person(long, "session").reindex(tester.people)
@@ -153,14 +222,21 @@ def _questions(
             if {later, earlier} <= set(sessions):
                 values = tidy(sessions[later] - sessions[earlier], measure)
                 about = {"measure": measure, "condition": condition}
-                yield from tester.change(values, "sessions", pair, about)
+                follows = covered.get((measure, "sessions"))
+                yield from tester.change(values, "sessions", pair, about, follows)
 
     for first, second in contrasts:
         for condition in table[first].columns.intersection(table[second].columns):
             values = tidy(table[first, condition] - table[second, condition], first)
             about = {"measure": difference_name((first, second)), "condition": condition}
-            yield from tester.within_people(values, "contrast", "", about | _of((first, second)))
-            yield from tester.between_groups(values, about)
+            within, between = _following(about, covered.get((first, second)))
+            yield from tester.within_people(values, "contrast", "", within | _of((first, second)))
+            yield from tester.between_groups(values, between)
+
+
+def _following(about: Row, by_group: bool | None) -> tuple[Row, Row]:
+    """For a difference's test in everyone and between groups, given its entry in `Covered`."""
+    return about | {"follow_up": by_group is not None}, about | {"follow_up": bool(by_group)}
 
 
 @dataclass(frozen=True)
@@ -215,10 +291,12 @@ class _Tester:
         for group, member in self._several_groups():
             yield _row(test(differences[member]), about, question, term, group, in_group=True)
 
-    def change(self, change: np.ndarray, factor: str, pair: Pair, about: Row) -> Iterator[Row]:
-        term = difference_name(pair)
-        yield from self.within_people(change, factor, term, about | _of(pair))
-        yield from self.between_groups(change, about, f"groups x {factor}", term)
+    def change(
+        self, change: np.ndarray, factor: str, pair: Pair, about: Row, follows: bool | None
+    ) -> Iterator[Row]:
+        term, (within, between) = difference_name(pair), _following(about, follows)
+        yield from self.within_people(change, factor, term, within | _of(pair))
+        yield from self.between_groups(change, between, f"groups x {factor}", term)
 
     def covariates(self, values: np.ndarray, about: Row) -> Iterator[Row]:
         for name, column in self.predictors.items():
@@ -237,7 +315,7 @@ def _row(
 ) -> Row:
     family = f"{question}, within each group" if in_group else question
     labels = {"question": question, "term": term, "groups": groups, "family": family}
-    return result._asdict() | {"first": "", "second": ""} | about | labels
+    return result._asdict() | about | labels
 
 
 def _of(pair: Collection[str]) -> Row:

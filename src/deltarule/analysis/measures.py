@@ -1,15 +1,12 @@
 """Model-free measures of each participant's behaviour, as the study's paradigm declares them."""
 
-from collections.abc import Iterable, Sequence
-from itertools import combinations
+from collections.abc import Iterable
 
 import pandas as pd
 
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import Strata, block_conditions, with_conditions
 from deltarule.study import Study
-
-MOST_LEVELS_PAIRED = 4
 
 
 def compute_measures(study: Study, *, simulated_only: bool = False) -> pd.DataFrame:
@@ -50,14 +47,3 @@ def by_person(long: pd.DataFrame, *keys: str) -> pd.DataFrame:
     columns = ["measure", "condition", *keys]
     wide = per_person(long, *keys).pivot(index="participant", columns=columns, values="value")
     return wide.reindex(columns=pd.MultiIndex.from_frame(long[columns].drop_duplicates()))
-
-
-def level_pairs(levels: Sequence[str]) -> list[tuple[str, str]]:
-    """Pairs of (later, earlier) levels: all of them or, past four levels, each with the first.
-
-    >>> level_pairs(["a", "b", "c"])
-    [('b', 'a'), ('c', 'a'), ('c', 'b')]
-    """
-    if len(levels) > MOST_LEVELS_PAIRED:
-        return [(level, levels[0]) for level in levels[1:]]
-    return [(later, earlier) for earlier, later in combinations(levels, 2)]

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import pandas as pd
 
-from deltarule.analysis.group_tests import Pair, contrasts_in, difference_name
+from deltarule.analysis.factor_tests import Pair
+from deltarule.analysis.group_tests import contrasts_in, difference_name
 from deltarule.analysis.significance import holm
 from deltarule.errors import unknown
 from deltarule.study import ALL
@@ -27,9 +29,9 @@ def mark_primary(
     """The tests, with those of the named values corrected as one family and all else exploratory.
 
     A name's tests are those of everyone, over all trials where there is such a test. Pairs of
-    groups and tests within a group or a condition only follow them up. `questions` narrows them
-    further, say to `["groups"]`. A primary test that was exploratory, because its model was chosen
-    on the same data, stays so.
+    groups or of levels, and tests within a group or a condition, only follow them up. `questions`
+    narrows them further, say to `["groups"]`. A primary test that was exploratory, because its
+    model was chosen on the same data, stays so.
 
     The `runner_up` model's tests are repeats, and never primary. To meet the same standard, the
     named ones are corrected as they would have been had that model won.
@@ -38,7 +40,12 @@ def mark_primary(
         return tests
     index, tests = tests.index, tests.reset_index(drop=True)
     model = tests["model"].fillna("")
-    named = _of_named(tests, names) & is_overall(tests)
+    # One level of a split parameter, named alone, has no test of the factor to follow up.
+    split_from = tests["split_from"].fillna("")
+    is_alone = (split_from != "") & ~is_named(tests[["model"]].assign(measure=split_from), names)
+    named = is_named(tests, names) & is_overall(
+        tests.assign(follow_up=tests["follow_up"] & ~is_alone)
+    )
     if questions is not None:
         named &= tests["question"].isin(questions)
     whole = tests["condition"] == ALL
@@ -63,14 +70,24 @@ def mark_with_effects(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The tests and a hierarchical fit's effects, whose primary ones form one family together.
 
-    The other effects of groups and covariates are a family of their own.
+    The other effects are a family of their own.
     """
-    rows = population[~population["term"].str.fullmatch(r"sd|mean(: .*)?")]
+    rows = population[population["p"].notna()]
     effects = rows.assign(measure=rows["parameter"], p_adjusted=holm(rows["p"]), primary=False)
     if not names or effects.empty:
         return mark_primary(tests, names), effects
-    labels = {"question": "population", "family": "population", "groups": ALL, "condition": ALL}
-    both = [table for table in (tests, effects.assign(**labels, exploratory=False)) if len(table)]
+    labels: dict[str, Any] = {
+        "question": "population",
+        "family": "population",
+        "groups": ALL,
+        "condition": ALL,
+    }
+    labels |= {
+        "split_from": effects.get("split_from", ""),
+        "exploratory": False,
+        "follow_up": False,
+    }
+    both = [table for table in (tests, effects.assign(**labels)) if len(table)]
     marked = mark_primary(pd.concat(both), names)
 
     def with_marks(table: pd.DataFrame, marks: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -83,24 +100,22 @@ def mark_with_effects(
 
 
 def is_overall(tests: pd.DataFrame) -> pd.Series:
-    """Whether each test is of everyone, rather than of some groups."""
-    return (tests["groups"] == ALL) | tests["question"].isin(OF_ALL_GROUPS)
+    """Whether each test is of everyone, and of a whole factor rather than some of its levels."""
+    return ((tests["groups"] == ALL) | tests["question"].isin(OF_ALL_GROUPS)) & ~tests["follow_up"]
 
 
-def names_of(value: str, *, parameter: bool, pair: Pair | None = None) -> set[str]:
+def names_of(
+    value: str, *, parameter: bool, pair: Pair | None = None, split_from: str = ""
+) -> set[str]:
     """The names that make this measure, weight, parameter or contrast of a `pair` primary.
 
     A split parameter's name stands for its levels and their contrasts. A prefix tells a measure
     from a parameter of the same name.
 
-    >>> sorted(names_of("rate[loud]", parameter=True))
+    >>> sorted(names_of("rate[loud]", parameter=True, split_from="rate"))
     ['parameter:rate', 'parameter:rate[loud]', 'rate', 'rate[loud]']
     """
-    names = {value}
-    if parameter:
-        names.add(":".join(pair or [value]))
-        unsplit = {name.partition("[")[0] for name in pair or [value]}
-        names |= unsplit if len(unsplit) == 1 else set()
+    names = {value, ":".join(pair or [value]), split_from or value} if parameter else {value}
     return names | {f"{'parameter' if parameter else 'measure'}:{name}" for name in names}
 
 
@@ -122,8 +137,12 @@ def refuse_unknown_primary(
             )
 
 
-def _of_named(tests: pd.DataFrame, names: Collection[str]) -> pd.Series:
-    wanted = {names} if isinstance(names, str) else set(names)
-    pairs, rows = contrasts_in(tests), zip(tests["measure"], tests["model"].fillna(""), strict=True)
-    named = [bool(wanted & names_of(v, parameter=bool(m), pair=pairs.get(v))) for v, m in rows]
+def is_named(tests: pd.DataFrame, names: Collection[str]) -> pd.Series:
+    """Whether each test is of a value for which one of the names stands."""
+    wanted, pairs = {names} if isinstance(names, str) else set(names), contrasts_in(tests)
+    rows = tests.reindex(columns=["measure", "model", "split_from"]).astype(object).fillna("")
+    named = [
+        bool(wanted & names_of(value, parameter=bool(model), pair=pairs.get(value), split_from=of))
+        for value, model, of in rows.to_numpy()
+    ]
     return pd.Series(named, tests.index, bool)

@@ -195,11 +195,20 @@ def too_alike(recovery: pd.DataFrame) -> pd.Series:
 
 
 def mark_recovery(tests: pd.DataFrame, recovery: pd.DataFrame | None) -> pd.DataFrame:
-    """The tests with `recovers`, where that is known. A contrast needs both of its parameters."""
+    """The tests with `recovers`, where that is known.
+
+    A contrast needs both of its parameters, and a factor every level of the one that it splits.
+    """
     rows, pairs = () if recovery is None else recovery.itertuples(), contrasts_in(tests)
+    levels: dict[tuple[str, str], list[str]] = {}
+    for test in tests[tests["question"] == "contrast"].itertuples():
+        levels.setdefault((test.model, test.split_from), []).extend(pairs[test.measure])
     verdicts = {(row.model, row.parameter): row.recovers for row in rows}
     sides = [
-        [verdicts.get((model, name)) for name in pairs.get(measure, [measure])]
+        [
+            verdicts.get((model, name))
+            for name in levels.get((model, measure), pairs.get(measure, [measure]))
+        ]
         for model, measure in zip(tests["model"], tests["measure"], strict=True)
     ]
     marks = [None if None in found else all(found) for found in sides]

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from deltarule.analysis.measures import by_person, level_pairs
+from deltarule.analysis.measures import by_person
 from deltarule.analysis.significance import TAIL
+from deltarule.study.design import level_pairs
 
 COLUMNS = [
     *["measure", "model", "condition", "sessions", "n", "icc", "low", "high"],

@@ -47,11 +47,12 @@ def size(rows: pd.DataFrame) -> str:
 
 def overrides_in(contents: Contents, model: str) -> str:
     """What a "what if" changed in this model's simulations."""
-    declared = contents.table("models", model=model)["parameter"].str.partition("[")[0]
+    split = contents.run.get("splits", {}).get(model, ())
+    declared = {*contents.table("models", model=model)["parameter"], *split}
     return in_full(
         f"{name} set to {exact(value)}"
         for name, value in contents.overrides.items()
-        if name in set(declared)
+        if name in declared
     )
 
 

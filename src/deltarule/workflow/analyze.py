@@ -1,8 +1,8 @@
 """The whole modelling workflow in one call, and a demonstration of it on simulated people."""
 
 import logging
-from collections.abc import Sequence
-from typing import Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -69,15 +69,16 @@ def analyze(data: Data, model: Specs = None, **options: Unpack[AnalyzeOptions]) 
     if not job.estimator.hierarchical:
         parts += [_test(fit, contrasts, parametric, exploratory) for fit in tested]
         doubted = asymmetries([fit.model for fit in ranked], study)
-    tables = stack(parts, keep="tests")
-    tests = _mark_primary(tables["tests"], names, tested)
+    tables: dict[str, Any] = candidates.tables() | candidates.trials(traced, latents_at)
+    tables |= stack(parts, keep="tests")
+    tables |= _mark_primary(tables, names, tested)
     untested = {each["model"] for each in doubted} - {fit.model.name for fit in tested}
     further = [_contrasts_alone(fit, parametric) for fit in ranked if fit.model.name in untested]
-    tests = stack([{"tests": tests}, *further], keep="tests")["tests"]
+    tests = stack([{"tests": tables["tests"]}, *further], keep="tests")["tests"]
     tables["tests"] = mark_recovery(tests, tables.get("recovery"))
     return job.finish(
         study,
-        candidates.tables() | candidates.trials(traced, latents_at) | tables,
+        tables,
         candidates.by_name,
         simulated_on=study if ranked else None,
         tested_model=tested[0].model.name if tested else None,
@@ -130,14 +131,21 @@ def _testable(
             if job.estimator.hierarchical
             else [*contrasts, *natural_contrasts(model, study, free)]
         )
-        names += [*free, *((a, b) for a, b in pairs if a in free and b in free)]
+        names += [*model.splits, *free, *((a, b) for a, b in pairs if a in free and b in free)]
     return names
 
 
-def _mark_primary(tests: pd.DataFrame, names: Sequence[str], tested: Sequence[Fit]) -> pd.DataFrame:
-    if tested and tested[0].population is not None:
-        return mark_with_effects(tests, tested[0].population, names)[0]
-    return mark_primary(tests, names, runner_up=tested[1].model.name if tested[1:] else None)
+def _mark_primary(
+    tables: Mapping[str, pd.DataFrame], names: Sequence[str], tested: Sequence[Fit]
+) -> dict[str, pd.DataFrame]:
+    if not tested or tested[0].population is None:
+        runner_up = tested[1].model.name if tested[1:] else None
+        return {"tests": mark_primary(tables["tests"], names, runner_up=runner_up)}
+    population = tables["population"].copy()
+    own = population[population["model"] == tested[0].model.name]
+    tests, effects = mark_with_effects(tables["tests"], own, names)
+    population.update(effects[["p_adjusted", "primary"]])
+    return {"tests": tests, "population": population}
 
 
 def _contrasts_alone(fit: Fit, parametric: bool) -> dict[str, pd.DataFrame]:

@@ -128,8 +128,11 @@ class Candidates:
         return self.ranked[:1] + others[:1]
 
     def tables(self) -> dict[str, Table]:
-        names = ("fits", "parameters", "population", "evidence")
-        parts = [{name: getattr(each, name) for name in names} for each in self.presentable]
+        parts = [
+            {"fits": each.fits, "parameters": each.parameters}
+            | {"population": _corrected_population(each), "evidence": each.evidence}
+            for each in self.presentable
+        ]
         parts += [
             {"models": declarations(each.model, each.study), "diagnostics": each.diagnostics}
             for each in self.by_name.values()
@@ -167,6 +170,17 @@ class Candidates:
             ],
             "unconverged": [name for name, each in self.by_name.items() if not usable(each)],
         }
+
+
+def _corrected_population(fit: Fit) -> pd.DataFrame | None:
+    """A model's effects are one family, unless `analyze` is told of primary ones."""
+    if (table := fit.population) is None:
+        return None
+    from deltarule.analysis.significance import holm  # SciPy, for a hierarchical fit only
+
+    origins = {name: of for of in fit.model.splits for name in fit.model.names_in(fit.study, of)}
+    split_from = [origins.get(name, "") for name in table["parameter"]]
+    return table.assign(p_adjusted=holm(table["p"]), primary=False, split_from=split_from)
 
 
 def _require_someone_fitted(fits: pd.DataFrame) -> None:

@@ -71,7 +71,9 @@ def migrated_tables(tables: Tables, study: Study | None) -> dict[str, pd.DataFra
     """With the columns that can be worked out. A check's `z` cannot."""
     new = dict(tables)
     if "tests" in tables and study is not None:
-        new["tests"] = tables["tests"].assign(primary=False, **_sides(tables, study))
+        blank = dict.fromkeys(["across", "difference", "split_from"], "")
+        marks = {"primary": False, "follow_up": False, "df_effect": float("nan")}
+        new["tests"] = tables["tests"].assign(**blank, **marks, **_sides(tables, study))
     if "recovered" in tables:
         spread = tables["recovered"].groupby(["model", "parameter"])["true"].std()
         new["recovery"] = tables["recovery"].join(spread.rename("true_sd"), on=spread.index.names)
@@ -89,7 +91,7 @@ def _likely_parts(model: str, run: Mapping[str, Any], tables: Tables) -> dict[st
         "learner": re.sub(r"^(rw[12])(-prior)?(-floor)?$", r"\1", learner),
         "response": response or ("rating" if run["scores"] == "ratings" else "gaussian"),
     }
-    declared = {name.partition("[")[0] for name in _parameters_of(model, tables["models"])}
+    declared = {*_parameters_of(model, tables["models"]), *run["splits"].get(model, ())}
     known: dict[str, Mapping[str, Any]] = {"learner": LEARNERS, "response": RESPONSES}
     return {
         kind: name

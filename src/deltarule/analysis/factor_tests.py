@@ -1,0 +1,141 @@
+"""The main effects of factors within people, their interactions, and those with group."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deltarule.analysis.repeated_measures import CellMeans, Estimate, between, wald_test
+from deltarule.study import ALL
+from deltarule.study.design import compared_levels, ordered_levels, term_name
+
+FACTOR, PAIR_OF_LEVELS = "factor", "pair of levels"
+"""The questions: a whole term and, where that has more than one, each difference within it."""
+GROUP = "group"
+FEWEST_AT_A_LEVEL = 3
+MOST_CELLS = 64
+MOST_GROUPS_PAIRED = 12
+
+Row = dict[str, Any]
+Pair = tuple[str, str]
+Term = tuple[str, ...]
+
+
+def factor_tests(
+    values: pd.Series, levels: pd.DataFrame, people: pd.DataFrame, groups: Sequence[str]
+) -> Iterator[Row]:
+    """The tests of one measure. Each value has a row of `levels`, and one of `people`.
+
+    `levels` has a column of labels for each factor, and `people` has `participant` and `group`.
+    """
+    if (cells := _Cells.of(values, levels, people)) is None:
+        return
+    for term in _terms(list(cells.levels)):
+        space = cells.space(term)
+        everyone = CellMeans(cells.values, space)
+        several = groups if len(groups) > 1 else ()
+        each = {name: CellMeans(cells.values[cells.groups == name], space) for name in several}
+        yield from _of_term(cells, term, everyone, each)
+
+
+@dataclass(frozen=True)
+class _Cells:
+    values: np.ndarray
+    """People by every combination of levels, of which the last factor's changes fastest."""
+    groups: np.ndarray
+    levels: Mapping[str, list[str]]
+
+    @classmethod
+    def of(cls, values: pd.Series, levels: pd.DataFrame, people: pd.DataFrame) -> "_Cells | None":
+        kept = values.notna().to_numpy(copy=True)
+        for _, labels in levels.items():
+            sizes = people["participant"].where(kept).groupby(labels).transform("nunique")
+            kept &= (sizes >= FEWEST_AT_A_LEVEL).to_numpy()
+        found = {str(name): ordered_levels(labels[kept]) for name, labels in levels.items()}
+        found = {name: own for name, own in found.items() if len(own) > 1}
+        shape = [len(own) for own in found.values()]
+        if not found or math.prod(shape) > MOST_CELLS:
+            return None
+        codes = [pd.Index(own).get_indexer(levels[name][kept]) for name, own in found.items()]
+        person, cell = people["participant"][kept], np.ravel_multi_index(codes, shape)
+        table = values[kept].groupby([person, cell]).mean().unstack()
+        groups = people["group"][kept].groupby(person).first()[table.index]
+        return cls(
+            table.reindex(columns=range(math.prod(shape))).to_numpy(), groups.to_numpy(), found
+        )
+
+    def space(self, term: Term) -> np.ndarray:
+        """The projection on this term and all that do not contain it."""
+        others = [each for each in _terms(list(self.levels)) if not set(each) > set(term)]
+        return sum(np.linalg.pinv(rows) @ rows for rows in map(self.whole, others))
+
+    def whole(self, term: Term) -> np.ndarray:
+        """Contrasts that are all zero only if the term is."""
+        return self._crossed(
+            {name: np.diff(np.eye(len(self.levels[name])), axis=0) for name in term}
+        )
+
+    def differences(self, term: Term) -> Iterator[tuple[dict[str, Pair], np.ndarray]]:
+        """Each way to take a pair of levels of each of the term's factors, with its contrast."""
+        for chosen in product(*(compared_levels(self.levels[name]) for name in term)):
+            pairs = dict(zip(term, chosen, strict=True))
+            weights = {
+                name: np.array([[(level == a) - (level == b) for level in self.levels[name]]])
+                for name, (a, b) in pairs.items()
+            }
+            yield pairs, self._crossed(weights)
+
+    def _crossed(self, weights: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Contrasts of some factors' levels, averaged over the levels of the rest."""
+        means = {name: np.full((1, len(own)), 1 / len(own)) for name, own in self.levels.items()}
+        return reduce(np.kron, (means | dict(weights)).values())
+
+
+def _terms(factors: Sequence[str]) -> list[Term]:
+    return [term for size in range(len(factors)) for term in combinations(factors, size + 1)]
+
+
+def _of_term(
+    cells: _Cells, term: Term, everyone: CellMeans, each: Mapping[str, CellMeans]
+) -> Iterator[Row]:
+    differences = list(cells.differences(term))
+    pairs, contrasts = differences[0] if len(differences) == 1 else ({}, cells.whole(term))
+    whole = _row(everyone.estimate(contrasts), term, pairs, FACTOR)
+    yield whole
+    if not pairs and np.isfinite(whole["p"]):
+        yield from (_follow_up(everyone.estimate(row), term, of) for of, row in differences)
+
+    own = {name: found for name, fit in each.items() if (found := fit.estimate(contrasts))}
+    for name, estimate in own.items():
+        yield _row(estimate, term, pairs, f"{FACTOR}, within each group") | {"groups": name}
+    if len(own) < 2:
+        return
+    two = list(combinations(own, 2)) if len(own) <= MOST_GROUPS_PAIRED else []
+    term, is_single = (*term, GROUP), pairs and len(own) == 2
+    sides = pairs | {GROUP: two[0]} if is_single else {}
+    whole = _row(between(list(own.values())), term, sides, f"groups x {FACTOR}")
+    yield whole
+    for of, row in differences if not is_single and np.isfinite(whole["p"]) else ():
+        found = {name: estimate for name in own if (estimate := each[name].estimate(row))}
+        for a, b in (pair for pair in two if set(pair) <= set(found)):
+            yield _follow_up(between([found[a], found[b]]), term, of | {GROUP: (a, b)})
+
+
+def _row(estimate: Estimate | None, term: Term, pairs: Mapping[str, Pair], family: str) -> Row:
+    """`pairs` make one `difference` of the earlier factors, compared `across` the last one."""
+    first, second = pairs.get(term[-1], ("", ""))
+    earlier = (f"{name} ({a} - {b})" for name, (a, b) in list(pairs.items())[:-1])
+    return wald_test(estimate)._asdict() | {
+        **{"question": FACTOR, "term": term_name(term), "groups": ALL, "family": family},
+        **{"first": first, "second": second, "across": term[-1], "difference": term_name(earlier)},
+        "df_effect": len(estimate.values) if estimate else np.nan,
+    }
+
+
+def _follow_up(estimate: Estimate | None, term: Term, pairs: Mapping[str, Pair]) -> Row:
+    return _row(estimate, term, pairs, "") | {"question": PAIR_OF_LEVELS, "follow_up": True}
