@@ -1,288 +1,218 @@
-"""Sentences about tests. A verdict always rests on the corrected p."""
+"""Which effects the opening tells, and in what order. A verdict rests on the corrected p."""
 
-import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from deltarule.analysis.group_tests import contrasts_in
-from deltarule.analysis.measures import per_person
-from deltarule.analysis.primary import names_of
+from deltarule.analysis.factor_tests import FACTOR
+from deltarule.analysis.primary import is_named
 from deltarule.analysis.significance import ALPHA
 from deltarule.report.contents import Contents
+from deltarule.report.effect_sentences import effect_names, of_population, of_test
+from deltarule.report.runner_up import UNSIGNED, under_runner_up
 from deltarule.study import ALL
-from deltarule.wording import counted, in_words, listed, number, p_value, sentence, under, when
+from deltarule.wording import counted, in_words, listed, p_value, sentence, when
 
-QUESTIONS = {
-    "groups": "groups",
-    "pair of groups": "{term}",
-    "conditions": "{term}",
-    "sessions": "session {term}",
-    "groups x conditions": "groups, on {term}",
-    "groups x sessions": "groups, on session {term}",
-    "covariate": "slope on {term}",
-    "baseline": "against {term}",
-    "contrast": "against 0",
-}
-EFFECT = ["measure", "condition", "question", "term"]
-"""The columns that tell one effect from another."""
-UNSIGNED = ("epsilon squared", "eta squared")
-MOST_CLAUSES = 6
-Namer = Callable[[str], str]
+AGAINST_A_VALUE = ["baseline", "contrast"]
+"""The questions that any study asks, whatever its design."""
+MOST_TOLD = 6
+"""Of the effects on one kind of value. Primary ones are all told."""
+ASKED = ["measure", "question", "term"]
 
 
-def about_behaviour(contents: Contents) -> Iterator[str]:
-    tests, weights = contents.tests(), contents.tests(weights=True)
+def main_results(contents: Contents) -> list[str]:
+    """The primary hypotheses or, if none was named, the effects that the design is there for."""
+    of_models = [clause for view in contents.contenders for clause in _Values.of(view).main()]
+    of_measures = list(_Values(contents).main())
+    notes = list(_named_beforehand(contents)) if contents.primary else []
+    if of_models and contents.run.get("exploratory"):
+        subject = "Even the primary tests" if contents.primary else "The tests"
+        notes.insert(0, _chosen_on_the_data(subject))
     if contents.primary:
-        yield from _named_beforehand(contents)
-    if primary := [rows[rows["primary"]] for rows in (tests, weights) if rows["primary"].any()]:
-        long = pd.concat([contents.table("measures"), contents.table("regression")])
-        text = _primary_findings(pd.concat(primary, ignore_index=True), long, in_words)
-        yield _labelled("Primary", text)
-    tests, weights = _remaining(tests), _remaining(weights)
-
-    other = when(primary, "other ")
-    text = _group_differences(tests, contents.table("measures"), in_words, f"{other}measure")
-    weights = weights[weights["question"] == "groups"]
-    if text and len(weights):
-        found, total = (rows["measure"].nunique() for rows in (weights[weights["found"]], weights))
-        text += f" Of {counted(total, f'{other}regression weight')}, {found or 'none'} "
-        text += f"{'were' if found > 1 else 'was'} found to differ."
-    text = " ".join(filter(None, [text, sentence(_other_effects(tests, in_words))]))
-    yield _labelled("Exploratory", text) if contents.primary else text
+        of_measures += _Values(contents, weights=True).main()
+    return _sentences([*of_models, *of_measures], when(contents.primary, "Primary")) + notes
 
 
-def about_parameters(contents: Contents) -> Iterator[str]:
-    if not (model := contents.model):
-        return
-
-    def name(parameter: str) -> str:
-        poor = (model, parameter) in contents.poorly_recovered
-        return parameter + when(poor, " (poorly recovered)")
-
-    def under_model(*parts: str) -> str:
-        return under(model, " ".join(filter(None, parts)))
-
-    tests, effects = contents.tests(model), contents.effects
-    is_primary = effects["primary"] if len(effects) else pd.Series(dtype=bool)
-    rest = _remaining(tests)
-    others, other = _other_effects(rest, name), when(tests["primary"].any(), "other ")
-    named = under_model(
-        _primary_findings(tests[tests["primary"]], contents.estimates, name),
-        _population_effects(contents, effects[is_primary], name, "primary "),
-        _under_runner_up(contents, tests, tests["primary"], name),
-    )
-    remaining = under_model(
-        _population_effects(contents, effects[~is_primary], name, when(is_primary.any(), "other ")),
-        _group_differences(rest, contents.estimates, name, f"{other}parameter"),
-        others and f"Across everyone, {others}.",
-        _under_runner_up(contents, tests, tests.index.isin(rest.index), name),
-    )
-    yield _labelled("Primary", named)
-    yield _labelled("Exploratory", remaining) if contents.primary else remaining
-    if (named or remaining) and contents.run.get("exploratory"):
-        subject = "Even the primary tests" if named else "These tests"
-        yield f"{subject} are exploratory, as the model was chosen on the same data."
+def about_behaviour(contents: Contents) -> list[str]:
+    """What `main_results` leaves to be said of the measures and regression weights."""
+    clauses = [*_Values(contents).further(), *_Values(contents, weights=True).further()]
+    return _sentences(clauses, when(contents.primary, "Exploratory"))
 
 
-def _labelled(label: str, text: str) -> str:
-    return text and f"{label}: {text[0].lower()}{text[1:]}"
+def about_parameters(contents: Contents) -> list[str]:
+    """What `main_results` leaves to be said of the shown model's parameters."""
+    values = _Values.of(contents)
+    told = _sentences(values.further(), when(contents.primary, "Exploratory"))
+    if told and contents.run.get("exploratory") and not (contents.primary or any(values.main())):
+        told.append(_chosen_on_the_data("The tests"))
+    return told
 
 
-def _remaining(tests: pd.DataFrame) -> pd.DataFrame:
-    """Without the primary tests, and those that ask their question again of part of the data."""
-    if tests.empty:
-        return tests
-    return tests[~tests.groupby(["measure", "question", "term"])["primary"].transform("any")]
+def _sentences(clauses: Iterable[str], label: str) -> list[str]:
+    return [f"{label}: {each}." if label else sentence(each) for each in clauses if each]
+
+
+def _chosen_on_the_data(tests: str) -> str:
+    return f"{tests} of parameters are exploratory, as the model was chosen on the same data."
 
 
 def _named_beforehand(contents: Contents) -> Iterator[str]:
-    tables = [contents.tests(), contents.tests(weights=True), contents.effects]
-    tables += [contents.tests(contents.model)] if contents.model else []
-    tests = [test for table in tables for test in table.itertuples() if test.primary]
+    tables = [contents.tests(), contents.tests(weights=True), _Values.of(contents).tests]
+    named = [rows[rows["primary"]] for rows in tables if len(rows)]
     yield (
         f"Named beforehand as primary: {listed(contents.primary)}, with "
-        f"{counted(len(tests), 'test')} in one corrected family. All else is exploratory."
+        f"{counted(sum(map(len, named)), 'test')} in one corrected family. All else is exploratory."
     )
-    pairs = contrasts_in(contents.table("tests"))
     for name in contents.primary:
-        models = {
-            t.model
-            for t in tests
-            if name in names_of(t.measure, parameter=bool(t.model), pair=pairs.get(t.measure))
-        }
+        models = {model for rows in named for model in rows.loc[is_named(rows, [name]), "model"]}
         if not models:
             yield f"There is no test of {name}: the tested model or the design does not give one."
         elif len(models) > 1:
             yield f"Both the model-free measure {name} and the parameter of that name are primary."
 
 
-def _primary_findings(tests: pd.DataFrame, long: pd.DataFrame, name: Namer) -> str:
-    """Those that found nothing are told too."""
-    found, missed = tests[tests["found"]], tests[~tests["found"]]
-    others = _other_effects(found, name)
-    parts = [_group_differences(found, long, name, ""), others and f"Across everyone, {others}."]
-    if len(missed):
-        smallest = f"{when(len(missed) > 1, 'smallest ')}corrected p"
-        parts.append(
-            f"No effect was found for {listed(_effect_names(missed, name))} "
-            f"({p_value(missed['p_adjusted'].min(), smallest)})."
+@dataclass(frozen=True, eq=False)
+class _Values:
+    """The measures, the regression weights or the shown model's parameters, told in clauses."""
+
+    contents: Contents
+    parameters: bool = False
+    weights: bool = False
+
+    @classmethod
+    def of(cls, contents: Contents) -> "_Values":
+        return cls(contents, parameters=True)
+
+    def main(self) -> Iterator[str]:
+        if self.tests.empty:
+            return
+        if not self.contents.primary:
+            yield from self._told(self._overall[~self._overall["question"].isin(AGAINST_A_VALUE)])
+            return
+        named = self.tests[self.tests["primary"]]
+        yield from self._findings(named, len(named))
+        if len(missed := named[~named["found"]]):
+            names = listed(effect_names(missed, self._name))
+            yield self._under_model(f"no effect was found for {names} ({_smallest_p(missed)})")
+
+    def further(self) -> Iterator[str]:
+        if self.tests.empty:
+            return
+        # Some tests ask a primary question again, of a part of the data.
+        rest = self._overall[~self._overall.groupby(ASKED)["primary"].transform("any")]
+        is_of_design = ~rest["question"].isin(AGAINST_A_VALUE)
+        if self.weights:
+            yield from self._findings(rest[is_of_design], MOST_TOLD // 2)
+        else:
+            yield from self._told(rest if self.contents.primary else rest[~is_of_design])
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """For a hierarchical fit, the effects in its population."""
+        if not self.parameters:
+            return self.contents.tests(weights=self.weights)
+        if len(effects := self.contents.effects):
+            if "kind" not in effects:
+                effects = _with_sides(effects, self.contents.groups)
+            blank = dict.fromkeys(["level", "reference", "difference"], "")
+            return (
+                effects.astype(dict.fromkeys(blank, object))
+                .fillna(blank)
+                .assign(
+                    question=np.where(effects["kind"] == "group", "groups", FACTOR),
+                    term=effects["factor"],
+                    condition=ALL,
+                    found=effects["p_adjusted"] < ALPHA,
+                    overall=True,
+                )
+            )
+        return self.contents.tests(self.contents.model) if self.contents.model else pd.DataFrame()
+
+    @property
+    def _overall(self) -> pd.DataFrame:
+        return self.tests[self.tests["overall"] | self.tests["primary"]]
+
+    @property
+    def _noun(self) -> str:
+        return (
+            "parameter" if self.parameters else "regression weight" if self.weights else "measure"
         )
-    return " ".join(filter(None, parts))
+
+    def _name(self, value: str) -> str:
+        if not self.parameters:
+            return f"the weight {value}" if self.weights else in_words(value)
+        is_poor = (self.contents.model, value) in self.contents.poorly_recovered
+        return value + when(is_poor, " (poorly recovered)")
+
+    def _under_model(self, clause: str) -> str:
+        return when(self.parameters, f"under {self.contents.model}, ") + clause
+
+    def _told(self, tests: pd.DataFrame) -> Iterator[str]:
+        """The findings, and each part of the design that gave none."""
+        yield from self._findings(tests, MOST_TOLD)
+        noun = when(self.tests["primary"].any(), "other ") + self._noun
+        missed = tests[~tests.groupby(["question", "term"])["found"].transform("any")]
+        if len(rows := missed[missed["question"] == "groups"]):
+            clause = f"no {noun} was found to differ between the groups ({_smallest_p(rows)})"
+            yield self._under_model(clause)
+        if len(rows := missed[missed["question"].isin([FACTOR, "covariate"])]):
+            terms = listed(rows["term"].unique())
+            clause = f"no effect on any {noun} was found for {terms} ({_smallest_p(rows)})"
+            yield self._under_model(clause)
+
+    def _findings(self, tests: pd.DataFrame, most: int) -> Iterator[str]:
+        found = tests[tests["found"]].sort_values("p", kind="stable")
+        if found.empty:
+            return
+        contents = self.contents
+        if self.parameters and len(contents.effects):
+            effects = list(found.itertuples())
+            clauses = [of_population(each, self._name(each.measure)) for each in effects[:most]]
+        else:
+            effects = _distinct(found)
+            clauses = [self._clause(rows) for rows in effects[:most]]
+        yield from map(self._under_model, clauses)
+        if (more := len(effects) - most) > 0:
+            yield self._under_model(
+                f"the tables have {counted(more, 'more effect')} on {self._noun}s"
+            )
+        if self.parameters:
+            yield under_runner_up(contents, found, self._name)
+
+    def _clause(self, rows: pd.DataFrame) -> str:
+        test, contents = next(rows.itertuples()), self.contents
+        table = "regression" if self.weights else "measures"
+        long = contents.estimates if self.parameters else contents.table(table)
+        also = listed(rows["condition"].iloc[1:], 3)
+        clause = of_test(test, self._name(test.measure), self.tests, long)
+        return clause + when(also, f", and it goes the same way in {also}")
 
 
-def _effect_names(tests: pd.DataFrame, name: Namer) -> list[str]:
-    """Each value once, with the questions that these tests ask of it."""
-    asked: dict[str, list[str]] = {}
-    for test in tests.itertuples():
-        where = when(test.condition != ALL, f" in {test.condition}")
-        question = QUESTIONS[test.question].format(term=test.term)
-        asked.setdefault(test.measure, []).append(question + where)
-    return [f"{name(value)} [{'; '.join(questions)}]" for value, questions in asked.items()]
-
-
-def _largest_p(rows: pd.DataFrame) -> str:
-    largest = rows["p_adjusted"].max()
-    if len(rows) == 1 or largest < 0.001:
-        return p_value(largest, "corrected p")
-    return f"corrected p ≤ {math.ceil(1000 * largest) / 1000:.3f}"
-
-
-def _subjects(rows: pd.DataFrame, name: Namer) -> list[str]:
-    """Each measure once, with its conditions if the effect is not found over all trials."""
-    return [
-        name(str(measure)) + ("" if ALL in set(where) else f" (in {listed(where, 3)})")
-        for measure, where in rows.groupby("measure", sort=False)["condition"].unique().items()
+def _with_sides(effects: pd.DataFrame, groups: list[str]) -> pd.DataFrame:
+    pairs = {f"{a} - {b}": (a, b) for a in groups for b in groups}
+    sides = [
+        ("group", "group", "group", *pairs[term]) if term in pairs else ("covariate", term, term)
+        for term in effects["term"]
     ]
+    columns = ["kind", "factor", "across", "level", "reference"]
+    rows = [dict(zip(columns, each, strict=False)) for each in sides]
+    return effects.join(pd.DataFrame(rows, effects.index, [*columns, "difference"]))
 
 
-def _group_differences(tests: pd.DataFrame, long: pd.DataFrame, name: Namer, noun: str) -> str:
-    tests = tests[tests["question"] == "groups"]
-    if tests.empty:
-        return ""
-    found = tests[tests["found"]].sort_values("p")
-    if found.empty:
-        smallest = p_value(tests["p_adjusted"].min(), "smallest corrected p")
-        return f"No {noun} was found to differ between the groups ({smallest})."
-    text = f"The groups differ in {listed(_subjects(found, name))} ({_largest_p(found)})."
-    first = found.iloc[0]
-    values = long[(long["measure"] == first["measure"]) & (long["condition"] == first["condition"])]
-    medians = per_person(values).groupby("group")["value"].median()
-    if medians.nunique() < 2:
-        return text
-    subject = when(len(found) > 1, f"of {_subjects(found[:1], name)[0]} ")
-    return (
-        f"{text} The median {subject}is highest in {medians.idxmax()} ({number(medians.max())}) "
-        f"and lowest in {medians.idxmin()} ({number(medians.min())})."
+def _distinct(found: pd.DataFrame) -> list[pd.DataFrame]:
+    """Each effect once: over all trials if it is found there, else with its conditions."""
+    is_whole = found["condition"] == ALL
+    found = found[is_whole | ~is_whole.groupby([found[key] for key in ASKED]).transform("any")]
+    way = (
+        (found["effect_size"] > 0)
+        .astype(str)
+        .mask(found["effect"].isin(UNSIGNED), found["condition"])
     )
+    return [rows for _, rows in found.groupby([*ASKED, way], sort=False)]
 
 
-def _other_effects(tests: pd.DataFrame, name: Namer) -> str:
-    found = tests[tests["found"] & tests["overall"] & (tests["question"] != "groups")]
-    if found.empty:
-        return ""
-    predicates = [_predicate(row) for row in found.itertuples()]
-    clauses = []
-    for (one, many), rows in found.groupby(pd.Series(predicates, found.index), sort=False):
-        subjects = _subjects(rows, name)
-        clauses.append(f"{listed(subjects, 4)} {one if len(subjects) == 1 else many}")
-    more = [f"{len(clauses) - MOST_CLAUSES} more are in the tables"] * (len(clauses) > MOST_CLAUSES)
-    return f"{'; '.join(clauses[:MOST_CLAUSES] + more)} ({_largest_p(found)})"
-
-
-def _predicate(test: Any) -> tuple[str, str]:
-    """What a test found, said of one measure and of several."""
-    up = test.effect_size > 0
-    if test.question == "covariate":
-        verb = "rise" if up else "fall"
-        return f"{verb}s with {test.term}", f"{verb} with {test.term}"
-    if test.question in ("baseline", "contrast"):
-        rest = f"{'above' if up else 'below'} {'zero' if test.term in ('', '0') else test.term}"
-        return f"is {rest}", f"are {rest}"
-    if test.question.startswith("groups"):  # whose `first` and `second` are groups, if anything
-        between = when(test.question.endswith("sessions"), "session ") + test.term
-        rest = f"differently in the groups ({between})"
-        return f"changes {rest}", f"change {rest}"
-    later, earlier = test.first, test.second
-    if test.question == "sessions":
-        later, earlier = f"session {later}", f"session {earlier}"
-    rest = f"{'higher' if up else 'lower'} in {later} than in {earlier}"
-    return f"is {rest}", f"are {rest}"
-
-
-def _under_runner_up(contents: Contents, tests: pd.DataFrame, told: Any, name: Namer) -> str:
-    """Which effects hold under the runner-up, of those among the `told` tests."""
-    runner_up = contents.run.get("runner_up")
-    found = tests[tests["found"] & tests["overall"] & told]
-    if not runner_up or runner_up == contents.model or found.empty:
-        return ""
-    again = contents.tests(runner_up)
-    if again.empty:
-        return ""
-    shared = found["measure"].isin(again["measure"])
-    if not shared.any():
-        return f"The runner-up, {runner_up}, lacks {listed(found['measure'].unique())}."
-    absent, found = listed(found.loc[~shared, "measure"].unique()), found[shared]
-    ours, theirs = _by_effect(tests), _by_effect(again)
-    keys = found[EFFECT].itertuples(index=False, name=None)
-    verdicts = pd.Series([_verdict(ours[key], theirs.get(key)) for key in keys], found.index)
-    alike = verdicts.groupby(found["measure"]).transform("nunique") == 1
-
-    def subjects(verdict: str) -> str:
-        whole = found.loc[(verdicts == verdict) & alike, "measure"].unique()
-        partly = found[(verdicts == verdict) & ~alike]
-        return listed([*map(name, whole), *_effect_names(partly, name)])
-
-    kept, lost, turned, unordered = map(subjects, ["holds", "lost", "turned", "unordered"])
-    clauses = [
-        when(kept, f"this holds for {kept}{when(lost, f' but not {lost}')}"),
-        when(lost and not kept, f"this does not hold for {lost}"),
-        when(turned, f"the effect on {turned} goes another way, so it does not hold"),
-        when(
-            unordered, f"the groups also differ in {unordered}, in an order that was not compared"
-        ),
-        when(absent, f"it lacks {absent}"),
-    ]
-    return f"Under the runner-up, {runner_up}, {'; '.join(filter(None, clauses))}."
-
-
-def _by_effect(tests: pd.DataFrame) -> dict[Any, pd.DataFrame]:
-    """Each test of everyone, followed by any pairs of groups that belong to it."""
-    is_pair = tests["question"] == "pair of groups"
-    owned = tests.assign(question=tests["question"].mask(is_pair).ffill())
-    return dict(iter(owned[tests["overall"] | is_pair].groupby(EFFECT)))
-
-
-def _verdict(first: pd.DataFrame, second: pd.DataFrame | None) -> str:
-    """An effect holds if it is found again, in the same direction.
-
-    A share of variance has no direction. There the pairs of groups that differed must keep their
-    order or, if no single pair differed, the pair that came nearest.
-    """
-    if second is None or not second["found"].iloc[0]:
-        return "lost"
-    if first["effect"].iloc[0] in UNSIGNED:
-        pairs = first.iloc[1:]
-        first = pairs[pairs["found"]] if pairs["found"].any() else pairs.nsmallest(1, "p")
-    both = first.merge(second, on="groups")
-    if both.empty:
-        return "unordered"
-    return "holds" if (both["effect_size_x"] * both["effect_size_y"] > 0).all() else "turned"
-
-
-def _population_effects(contents: Contents, effects: pd.DataFrame, name: Namer, kind: str) -> str:
-    if effects.empty:
-        return ""
-    found = effects[effects["p_adjusted"] < ALPHA].sort_values("p")
-    if found.empty:
-        smallest = p_value(effects["p_adjusted"].min(), "smallest corrected p")
-        return f"The population estimates show no {kind}effect of group or covariate ({smallest})."
-    is_slope = found["term"].isin(contents.run.get("covariates", ()))
-    differing = listed(map(name, found.loc[~is_slope, "parameter"].unique()))
-    clauses = [f"the groups differ in {differing}"] * bool(differing)
-    clauses += [
-        f"{name(row.parameter)} {'rises' if row.estimate > 0 else 'falls'} with {row.term}"
-        for row in found[is_slope].itertuples()
-    ]
-    return f"The population estimates show that {'; '.join(clauses)} ({_largest_p(found)})."
+def _smallest_p(tests: pd.DataFrame) -> str:
+    return p_value(tests["p_adjusted"].min(), f"{when(len(tests) > 1, 'smallest ')}corrected p")

@@ -8,7 +8,7 @@ from deltarule.analysis.comparison import DECISIVE_EXCEEDANCE
 from deltarule.analysis.measures import per_person
 from deltarule.report.asymmetry import about_asymmetries
 from deltarule.report.contents import Contents
-from deltarule.report.effects import about_behaviour, about_parameters
+from deltarule.report.effects import about_behaviour, about_parameters, main_results
 from deltarule.report.held_out import about_held_out
 from deltarule.report.misses import about_checks
 from deltarule.study import ALL
@@ -23,6 +23,7 @@ from deltarule.wording import (
     span,
     under,
     when,
+    with_interval,
 )
 
 DECISIVE_DIFFERENCE = 6
@@ -31,23 +32,29 @@ ENOUGH_POWER = 0.8
 
 
 def key_findings(contents: Contents) -> list[tuple[str, str]]:
-    """Each topic on which there is something to say, with its sentences."""
+    """The findings, main results first, each with its topic or with none if that goes on."""
+    measures = _medians(contents.table("measures"), contents.tests(), in_words)
     topics: dict[str, Iterable[str]] = {
+        "Main results": main_results(contents),
         "Model": [_best_model(contents)],
-        "Held out": about_held_out(contents),
-        "Behaviour": [
-            _medians(contents.table("measures"), contents.tests(), in_words),
-            *about_behaviour(contents),
-        ],
+        "Held out": [_together(about_held_out(contents))],
+        "Behaviour": [measures, *about_behaviour(contents)],
         "Parameters": _parameters(contents.contenders),
-        "Asymmetry": about_asymmetries(contents),
-        "Checks": about_checks(contents),
+        "Asymmetry": [_together(about_asymmetries(contents))],
+        "Checks": [_together(about_checks(contents))],
         "Recovery": [_recovery(contents)],
         "Reliability": [_reliability(contents)],
         "Power": _power(contents),
     }
-    texts = {topic: " ".join(filter(None, parts)) for topic, parts in topics.items()}
-    return [(topic, text) for topic, text in texts.items() if text]
+    return [
+        (when(not place, topic), text)
+        for topic, texts in topics.items()
+        for place, text in enumerate(filter(None, texts))
+    ]
+
+
+def _together(sentences: Iterable[str]) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _best_model(contents: Contents) -> str:
@@ -77,7 +84,7 @@ def _best_model(contents: Contents) -> str:
         ]
     if contents.model != best["model"]:
         parts.append(f"The parameters tested are those of {contents.model}, named beforehand.")
-    return " ".join(filter(None, parts))
+    return _together(parts)
 
 
 def _random_effects(ranking: pd.DataFrame) -> str:
@@ -118,11 +125,19 @@ def _parameters(views: list[Contents]) -> list[str]:
     """Each model's findings. Whether its tests are exploratory is said once, at the end."""
     sentences = []
     for view in views:
-        if not view.run.get("hierarchical"):
-            medians = _medians(view.estimates, view.tests(view.model), str)
-            sentences.append(under(view.model, medians) if len(views) > 1 else medians)
+        if view.run.get("hierarchical"):
+            values = _population_means(view)
+        else:
+            values = _medians(view.estimates, view.tests(view.model), str)
+        sentences.append(under(view.model, values) if len(views) > 1 else values)
         sentences += about_parameters(view)
     return list(dict.fromkeys(sentences[::-1]))[::-1]
+
+
+def _population_means(contents: Contents) -> str:
+    rows = contents.table("population", model=contents.model, term="mean").itertuples()
+    means = listed(f"{r.parameter} {with_interval(r.estimate, r.low, r.high)}" for r in rows)
+    return when(means, f"The population means, with 95% intervals, are {means}.")
 
 
 def _medians(long: pd.DataFrame, tests: pd.DataFrame, name: Callable[[str], str]) -> str:
@@ -154,14 +169,25 @@ def _recovery(contents: Contents) -> str:
 
 
 def _reliability(contents: Contents) -> str:
-    rows = contents.reliability
-    if rows.empty:
-        return ""
-    least, most = (
-        f"{decimal(row.icc)} for the {'parameter' if row.model else 'measure'} {row.measure}"
-        for row in rows.sort_values("icc").iloc[[0, -1]].itertuples()
+    def ends(column: str) -> str:
+        rows = contents.reliability.reindex(columns=["model", "measure", column]).dropna()
+        told = [
+            f"{decimal(value)} for the {'parameter' if model else 'measure'} {measure}"
+            for model, measure, value in rows.sort_values(column).to_numpy()
+        ]
+        return (
+            f"runs from {told[0]} to {told[-1]}" if told[1:] else "".join(f"is {t}" for t in told)
+        )
+
+    plain, joint = ends("icc"), ends("joint")
+    return _together(
+        [
+            when(plain, f"Test-retest reliability (ICC) {plain}."),
+            when(
+                joint, f"In the hierarchical model, which allows for noisy estimates, it {joint}."
+            ),
+        ]
     )
-    return f"Test-retest reliability (ICC) runs from {least} to {most}."
 
 
 def _power(contents: Contents) -> Iterator[str]:

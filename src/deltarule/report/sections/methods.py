@@ -133,9 +133,9 @@ def _tests(contents: Contents) -> Iterator[str]:
             yield f"We tested these contrasts within people: {in_full(pairs)}."
         yield from _asymmetries(contents)
         if tests["question"].str.startswith("groups x").any():
-            yield "Interactions were tested by comparing the groups on each person's difference."
+            yield "For a pair of levels, the groups were compared on each person's difference."
         if (tests["question"] == "sessions").any():
-            yield "Except in tests of session, each person's sessions were averaged."
+            yield "Except in tests of session or of factors, each person's sessions were averaged."
     if len(contents.effects):
         covariates = in_full(run.get("covariates", ()))
         yield (

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from deltarule.report.effects import QUESTIONS
+from deltarule.analysis.repeated_measures import DIFFERENCE, F_TEST, SHARE
+from deltarule.report.effect_sentences import question_of
 from deltarule.report.page import Block, Table, Terms
 from deltarule.report.sections.value_figures import Values
 from deltarule.study import ALL
@@ -17,6 +18,7 @@ SYMBOLS = {
     "Mann-Whitney": "U",
     "Wilcoxon": "W",
     "ANOVA": "F",
+    F_TEST: "F",
     "rank correlation": "r",
     "robust regression": "z",
 }
@@ -26,6 +28,8 @@ EFFECTS = {
     "rank-biserial r": "r",
     "Cohen's d": "d",
     "Spearman r": "ρ",
+    DIFFERENCE: "difference",
+    SHARE: "partial η²",
 }
 SHADED = "Shaded rows have a corrected p below 0.05; brackets hold 95% intervals."
 PRIMARY_NOTE = " Primary tests were named beforehand, and are corrected among themselves alone."
@@ -63,8 +67,8 @@ def every_test(values: Values, fold: str) -> Table:
 
 
 def family_kinds(families: pd.Series) -> pd.Series:
-    """Pairs of groups have a family for each value, and those are told as one."""
-    return families.str.replace(r"(?s)(pairs of groups) \(.*", r"\1", regex=True)
+    """Pairs of groups or levels have a family for each value, and those are told as one."""
+    return families.str.replace(r"(?s)(pairs of (groups|levels)) \(.*", r"\1", regex=True)
 
 
 def status(rows: pd.DataFrame, chosen_model: pd.Series | bool) -> dict[str, pd.Series]:
@@ -104,21 +108,21 @@ def _statistic(test: Any) -> str:
     symbol = SYMBOLS.get(test.test, "t")
     if symbol == "z" and pd.notna(test.df):  # as in results saved with a biweight regression
         symbol = "t"
-    freedom = [] if pd.isna(test.df) else [f"{test.df:g}"]
+    freedom = [] if pd.isna(test.df) else [f"{round(test.df, 1):g}"]
     if symbol == "F":
-        freedom.insert(0, f"{test.n - 1 - test.df:g}")
+        freedom.insert(0, f"{test.df_effect if test.test == F_TEST else test.n - 1 - test.df:g}")
     value = f"{test.statistic:.10g}" if symbol in "UW" else decimal(test.statistic)
     return f"{symbol}({', '.join(freedom)}) = {value}" if freedom else f"{symbol} = {value}"
 
 
 def _effect(test: Any) -> str:
-    form = number if test.effect == "slope" else decimal
+    form = number if test.effect in ("slope", DIFFERENCE) else decimal
     size = with_interval(test.effect_size, test.effect_low, test.effect_high, form)
     return f"{EFFECTS.get(test.effect, 'b')} = {size}"
 
 
 def _listing(values: Values, tests: pd.DataFrame) -> pd.DataFrame:
-    asked = [QUESTIONS[row.question].format(term=row.term) for row in tests.itertuples()]
+    asked = [question_of(row, sides=True) for row in tests.itertuples()]
     return _names(values, tests).assign(question=asked, n=tests["n"], **_results(tests))
 
 

@@ -1,0 +1,192 @@
+"""One effect in one clause: who is higher, by how much, and how sure that is."""
+
+from collections.abc import Callable
+from itertools import permutations
+from typing import Any
+
+import pandas as pd
+
+from deltarule.analysis.factor_tests import FACTOR, GROUP, PAIR_OF_LEVELS
+from deltarule.analysis.group_tests import contrasts_in, difference_name
+from deltarule.analysis.measures import by_person
+from deltarule.analysis.repeated_measures import DIFFERENCE
+from deltarule.study import ALL
+from deltarule.wording import decimal, number, p_value, when
+
+QUESTIONS = {
+    "groups": "groups",
+    "pair of groups": "{term}",
+    "conditions": "{term}",
+    "sessions": "session {term}",
+    "groups x conditions": "groups, on {term}",
+    "groups x sessions": "groups, on session {term}",
+    FACTOR: "{term}",
+    PAIR_OF_LEVELS: "{term}",
+    "covariate": "slope on {term}",
+    "baseline": "against {term}",
+    "contrast": "against 0",
+}
+CHANGES = {
+    **dict.fromkeys(["conditions", "groups x conditions"], "condition"),
+    **dict.fromkeys(["sessions", "groups x sessions"], "session"),
+}
+"""The questions about a difference between two levels, and the column that holds those."""
+OF_MEANS = ("t", "ANOVA", "one-sample t")
+Namer = Callable[[str], str]
+
+
+def question_of(test: Any, *, sides: bool = False) -> str:
+    """What a test asks and, with `sides`, which levels of a factor it subtracts."""
+    asked = QUESTIONS[test.question].format(term=test.term)
+    if not (sides and test.effect == DIFFERENCE):
+        return asked
+    own = f"{test.across} ({difference_name((test.first, test.second))})"
+    return " x ".join(filter(None, [test.difference, own]))
+
+
+def effect_names(tests: pd.DataFrame, name: Namer) -> list[str]:
+    """Each value once, with the questions that these tests ask of it."""
+    asked: dict[str, list[str]] = {}
+    for test in tests.itertuples():
+        where = when(test.condition != ALL, f" in {test.condition}")
+        asked.setdefault(test.measure, []).append(question_of(test) + where)
+    return [f"{name(value)} [{'; '.join(questions)}]" for value, questions in asked.items()]
+
+
+def of_test(test: Any, subject: str, tests: pd.DataFrame, long: pd.DataFrame) -> str:
+    """What a row of `tests` found. `long` has the values that were tested."""
+    subject += when(test.condition != ALL, f" (in {test.condition})")
+    p = p_value(test.p_adjusted, "corrected p")
+    if test.question == FACTOR:
+        return _of_factor(test, subject, tests, p)
+    if test.question == "covariate":
+        if test.effect == "slope":
+            return _slope(subject, test.term, _limits(test), p)
+        return f"{subject} {_rises(test.effect_size)} with {test.term} ({_size(test)}; {p})"
+    values = _tested_values(test, tests, long)
+    if test.question in ("baseline", "contrast", "conditions", "sessions"):
+        return _within_people(test, subject, values, p)
+    if column := CHANGES.get(test.question):
+        subject = f"the change in {subject} ({when(column == 'session', 'session ')}{test.term})"
+    return _between_groups(test, subject, values, long, p)
+
+
+def of_population(effect: Any, subject: str) -> str:
+    """What a row of a hierarchical fit's `population` found."""
+    p, limits = (
+        p_value(effect.p_adjusted, "corrected p"),
+        (effect.estimate, effect.low, effect.high),
+    )
+    subject = _effect_on(f"the population mean of {subject}", effect.difference)
+    if not effect.level:
+        return _slope(subject, effect.across, limits, p)
+    sides = _sides(effect.estimate, effect.across, effect.level, effect.reference)
+    return f"{subject} is {sides}, {_by(limits, p)}"
+
+
+def _of_factor(test: Any, subject: str, tests: pd.DataFrame, p: str) -> str:
+    def difference(row: Any, subject: str, *evidence: str) -> str:
+        sides = _sides(row.effect_size, row.across, row.first, row.second)
+        return f"{_effect_on(subject, row.difference)} is {sides}, {_by(_limits(row), *evidence)}"
+
+    if test.effect == DIFFERENCE:
+        return difference(test, subject, p)
+    pairs = _follow_ups(test, tests)
+    whole = f"there is an effect of {test.term} on {subject}"
+    if pairs.empty:
+        return f"{whole} ({_size(test)}; {p})"
+    clearest = next(pairs.nsmallest(1, "p").itertuples())
+    return f"{whole} ({p}): most clearly, {difference(clearest, 'it')}"
+
+
+def _follow_ups(test: Any, tests: pd.DataFrame) -> pd.DataFrame:
+    """The single differences within a factor's test."""
+    is_own = (tests["measure"] == test.measure) & (tests["term"] == test.term)
+    return tests[is_own & (tests["question"] == PAIR_OF_LEVELS)]
+
+
+def _within_people(test: Any, subject: str, values: pd.Series, p: str) -> str:
+    is_up, null = test.effect_size > 0, float(test.term) if test.question == "baseline" else 0
+    if test.question in CHANGES:
+        across = "session" if test.question == "sessions" else GROUP  # a condition has its name
+        claim = _sides(test.effect_size, across, test.first, test.second)
+    else:
+        claim = f"{'above' if is_up else 'below'} {test.term if null else 'zero'}"
+    kind = _centre_of(test)
+    centre = values.agg(kind) - null
+    if centre * test.effect_size > 0:
+        return f"{subject} is {claim}, by a {kind} of {number(abs(centre))} ({p})"
+    return f"{subject} tends to be {claim} ({_size(test)}; {p})"
+
+
+def _between_groups(test: Any, subject: str, values: pd.Series, long: pd.DataFrame, p: str) -> str:
+    """The order is the test's own. Medians can tie, or go against the ranks, and then say so."""
+    if values.empty:
+        return f"{subject} differs between the groups ({_size(test)}; {p})"
+    kind, groups = _centre_of(test), long.groupby("participant")["group"].first()
+    if test.first:
+        high, low = (test.first, test.second)[:: 1 if test.effect_size > 0 else -1]
+        claim = f"higher in {high} than in {low}"
+    else:
+        order = (values if kind == "mean" else values.rank()).groupby(groups).mean()
+        high, low = order.idxmax(), order.idxmin()
+        claim = f"highest in {high} and lowest in {low}"
+    upper, lower = values.groupby(groups).agg(kind)[[high, low]]
+    centres = f"{kind}s {number(upper)} and {number(lower)}"
+    if upper > lower:
+        return f"{subject} is {claim}, by {number(upper - lower)} ({centres}; {p})"
+    return f"{subject} tends to be {claim} ({_size(test)}, though with {centres}; {p})"
+
+
+def _tested_values(test: Any, tests: pd.DataFrame, long: pd.DataFrame) -> pd.Series:
+    """The value of each person that a test ranked or averaged; none if the table lacks them."""
+    column, pair = CHANGES.get(test.question), contrasts_in(tests).get(test.measure)
+    rows = long[long["measure"].isin(pair or [test.measure])] if len(long) else long
+    if len(rows) and column != "condition":
+        rows = rows[rows["condition"] == test.condition]
+    if rows.empty:
+        return pd.Series(dtype=float)
+    if not (column or pair):
+        return by_person(rows).iloc[:, 0].dropna()
+    wide = rows.groupby(["participant", column or "measure"])["value"].mean().unstack()
+    for first, second in permutations(wide, 2):
+        if difference_name((first, second)) == (test.term if column else test.measure):
+            return (wide[first] - wide[second]).dropna()
+    return pd.Series(dtype=float)
+
+
+def _centre_of(test: Any) -> str:
+    return "mean" if test.test in OF_MEANS else "median"
+
+
+def _effect_on(subject: str, difference: str) -> str:
+    return f"the effect of {difference} on {subject}" if difference else subject
+
+
+def _sides(size: float, across: str, first: str, second: str) -> str:
+    place = {GROUP: "in", "session": "in session", "condition": "in condition"}.get(across)
+    place = place or f"with {across} ="
+    return f"{'higher' if size > 0 else 'lower'} {place} {first} than {place} {second}"
+
+
+def _slope(subject: str, covariate: str, limits: tuple[float, ...], p: str) -> str:
+    return f"{subject} {_rises(limits[0])} with {covariate}, {_by(limits, p, unit=' a unit')}"
+
+
+def _rises(size: float) -> str:
+    return "rises" if size > 0 else "falls"
+
+
+def _limits(test: Any) -> tuple[float, float, float]:
+    return test.effect_size, test.effect_low, test.effect_high
+
+
+def _by(limits: tuple[float, ...], *evidence: str, unit: str = "") -> str:
+    """The words give the sign, so the size and its interval are turned to go with them."""
+    size, *ends = (value if limits[0] > 0 else -value for value in limits)
+    interval = f"95% interval {number(min(ends))} to {number(max(ends))}"
+    return f"by {number(size)}{unit} ({'; '.join([interval, *evidence])})"
+
+
+def _size(test: Any) -> str:
+    return f"{test.effect} = {decimal(test.effect_size)}"
