@@ -18,8 +18,10 @@ def table_of(model, *names, conditions=("all",), exploratory=False):
         long, study = people_with(groups, age, condition=condition, **values)
         parts.append(long)
     options = {"family": model or "measures", "model": model, "exploratory": exploratory}
-    contrasts = [("noise[y]", "noise[x]")] if "noise[x]" in names else []
-    return run_tests(pd.concat(parts), study, contrasts=contrasts, **options)
+    if "noise[x]" in names:
+        options["contrasts"] = [("noise[y]", "noise[x]")]
+        options["splits"] = {"noise": pd.DataFrame({"cue": ["x", "y"]}, ["noise[x]", "noise[y]"])}
+    return run_tests(pd.concat(parts), study, **options)
 
 
 def holm(p):
@@ -45,8 +47,8 @@ def test_the_named_tests_of_everyone_are_one_family_and_the_rest_explore(tests):
     assert primary[["model", "measure", "question", "exploratory"]].to_numpy().tolist() == [
         ["", "error", "groups", False],
         ["", "error", "covariate", False],
-        ["", "error", "conditions", False],
-        ["", "error", "groups x conditions", False],
+        ["", "error", "factor", False],
+        ["", "error", "factor", False],
         ["best", "rate", "groups", True],
         ["best", "rate", "covariate", True],
     ]
@@ -68,7 +70,7 @@ def test_without_names_nothing_changes(tests):
         ("measure:rate", {("", "rate")}),
         ("noise[x]", {("best", "noise[x]")}),
         ("noise[y]:noise[x]", {("best", "noise[y] - noise[x]")}),
-        ("noise", {("best", name) for name in ("noise[x]", "noise[y]", "noise[y] - noise[x]")}),
+        ("noise", {("best", name) for name in ("noise[x]", "noise[y]", "noise")}),
     ],
 )
 def test_what_a_name_stands_for(tests, name, expected):

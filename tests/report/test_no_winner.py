@@ -40,10 +40,11 @@ def favour(tables, chance):
 @pytest.mark.parametrize(("chance", "wins"), [(0.89, True), (0.9, False)])
 def test_no_model_is_called_best_if_the_methods_disagree(tables, results, chance, wins):
     favour(tables, chance)
-    about_models, *rest = findings(tables, results.run)
+    told = findings(tables, results.run)
+    [about_models] = [text for text in told if text.startswith("Of 2 models")]
     assert ("best" in about_models) == wins
     assert attention(tables, results.run)[0].startswith("No model wins") != wins
-    assert (f"Under {OTHER}, the groups differ in" in " ".join(rest)) != wins
+    assert (f"Under {OTHER}, learning_rate is highest in" in " ".join(told)) != wins
 
 
 def test_both_models_have_their_estimates_and_tests(tables, results, tmp_path):

@@ -7,7 +7,7 @@ from small_studies import people_with
 
 from deltarule.analysis.group_tests import run_tests
 from deltarule.report.contents import Contents
-from deltarule.report.effects import about_parameters
+from deltarule.report.effects import main_results
 
 SIZE = 20
 
@@ -27,10 +27,8 @@ def verdict(best, second, slopes=(0, 0), **options):
         "tests": pd.concat(tests, ignore_index=True),
         "parameters": pd.concat(estimates).rename(columns=names),
     }
-    text = " ".join(
-        about_parameters(Contents(tables, {"best_model": "best", "runner_up": "second"}))
-    )
-    return text.partition("Under the runner-up, second, ")[2].strip()
+    told = main_results(Contents(tables, {"best_model": "best", "runner_up": "second"}))
+    return "".join(each.partition("Under the runner-up, second, ")[2] for each in told)
 
 
 HOLDS = "this holds for noise."

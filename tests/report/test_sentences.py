@@ -25,7 +25,7 @@ def test_the_findings_are_what_was_planted(tables, results):
     text = said(tables, results.run)
     assert f"Of 2 models, {BEST} describes the data best:" in text
     assert "Random-effects selection agrees" in text
-    assert re.search(rf"Under {re.escape(BEST)}, the groups differ in [^.]*learning_rate", text)
+    assert re.search(rf"Under {re.escape(BEST)}, learning_rate is highest in", text)
     assert "lowest in <b>x</b>" in text
     assert f"Under the runner-up, {OTHER}, this holds for learning_rate" in text
     assert "exploratory" in text
@@ -36,7 +36,7 @@ def test_the_findings_are_what_was_planted(tables, results):
 def test_verdicts_use_the_corrected_p(tables, results):
     tables["tests"] = tables["tests"].assign(p=0.001, p_adjusted=0.2)
     text = said(tables, results.run)
-    assert "groups differ" not in text
+    assert "highest in" not in text
     assert (
         "No measure was found to differ between the groups (smallest corrected p = 0.200)" in text
     )
@@ -47,8 +47,14 @@ def test_verdicts_use_the_corrected_p(tables, results):
     [
         ("covariate", "age", NEITHER, -1, "falls with age"),
         ("sessions", "2 - 1", ("2", "1"), 1, "is higher in session 2 than in session 1"),
-        ("conditions", "loud - soft", ("loud", "soft"), -1, "is lower in loud than in soft"),
-        ("conditions", "a - b - c", ("a - b", "c"), 1, "is higher in a - b than in c"),
+        (
+            "conditions",
+            "loud - soft",
+            ("loud", "soft"),
+            -1,
+            "tends to be lower in loud than in soft",
+        ),
+        ("conditions", "a - b - c", ("a - b", "c"), 1, "tends to be higher in a - b than in c"),
         ("baseline", "0.5", NEITHER, 1, "is above 0.5"),
     ],
 )
@@ -100,7 +106,7 @@ def test_a_contrast_carries_the_mark_that_the_tests_give_it(tables, results):
     tables["tests"] = row.assign(
         measure="a - b", question="contrast", effect_size=1, p_adjusted=0.01, recovers=False
     )
-    assert "a - b (poorly recovered) is above zero" in said(tables, results.run)
+    assert "a - b (poorly recovered) tends to be above zero" in said(tables, results.run)
 
 
 def test_the_warnings_need_attention_whatever_their_words(tables, results):
@@ -122,9 +128,10 @@ def as_hierarchical(tables, run):
 def test_hierarchical_effects_come_from_the_population(tables, results):
     text = said(tables, as_hierarchical(tables, results.run))
     assert (
-        "population estimates show that learning_rate falls with age (corrected p = 0.001)" in text
+        "the population mean of learning_rate falls with age, by 0.200 a unit (95% interval 0.100 "
+        "to 0.300; corrected p = 0.001)" in text
     )
-    assert f"Under {BEST}, the groups differ" not in text
+    assert f"Under {BEST}, learning_rate is" not in text
 
 
 def test_a_fit_that_did_not_converge_shows_diagnostics_and_no_results(tables, results, tmp_path):
@@ -158,5 +165,6 @@ def test_an_interaction_names_the_conditions_and_not_the_groups(groups):
         is_right, data["best_option"].map({"A": "B", "B": "A"})
     )
     results = dr.describe(replace(study, data=data))
-    told = " ".join(findings(results.tables, results.run))
-    assert "ccuracy changes differently in the groups (late - early)" in told
+    tests = results.tests.query("measure == 'accuracy'")
+    told = " ".join(findings({**results.tables, "tests": tests}, results.run))
+    assert re.search(r"change in accuracy \(late - early\) is highe(r|st) in a .*, by 2 ", told)

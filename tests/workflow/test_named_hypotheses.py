@@ -43,8 +43,8 @@ def test_describe_corrects_a_measure_and_a_weight_together(study):
     assert list(primary["p_adjusted"]) == holm(primary["p"])
     assert (results.tests["exploratory"] != results.tests["primary"]).all()
     named, _, rest = said(results).partition("Primary: ")[2].partition("Exploratory: ")
-    assert "the groups differ in learning rate" in named
-    assert "No effect was found for perseveration [groups]" in named
+    assert "learning rate is higher in fast than in slow" in named
+    assert "no effect was found for perseveration [groups]" in named
     assert "learning rate" not in rest
 
 
@@ -59,9 +59,9 @@ def test_a_measure_and_a_parameter_of_one_name_both_count_and_it_is_said(study, 
     assert list(primary["p_adjusted"]) == holm(primary["p"])
     text = said(results)
     assert "Both the model-free measure learning_rate and the parameter" in text
-    assert f"Primary: under {MODELS[0]}, the groups differ in learning_rate" in text
+    assert f"Primary: under {MODELS[0]}, learning_rate is higher in fast" in text
     assert "this holds for learning_rate" in text
-    assert "Even the primary tests are exploratory, as the model was chosen" in text
+    assert "Even the primary tests of parameters are exploratory, as the model was chosen" in text
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert ">primary<" in page
     assert ">primary, in a model chosen on these data<" in page
@@ -81,7 +81,10 @@ def test_population_effects_join_the_family(study):
     family = pd.concat([results.tests.query("primary"), effects.query("primary")])
     assert list(family["measure"]) == ["perseveration", "learning_rate"]
     assert list(family["p_adjusted"]) == holm(family["p"])
-    assert "Primary: under fixed-rate, the population estimates show that" in said(results)
+    assert "Primary: under fixed-rate, the population mean of learning_rate is" in said(results)
+    saved = results.population.dropna(subset="p")
+    for column in ("p_adjusted", "primary"):
+        assert list(saved[column]) == list(effects[column])
 
 
 def test_a_name_without_a_test_is_reported(study):
