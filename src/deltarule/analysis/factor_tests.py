@@ -12,13 +12,12 @@ import pandas as pd
 
 from deltarule.analysis.repeated_measures import CellMeans, Estimate, between, wald_test
 from deltarule.study import ALL
-from deltarule.study.design import compared_levels, ordered_levels, term_name
+from deltarule.study.design import MOST_CELLS, compared_levels, ordered_levels, term_name
 
 FACTOR, PAIR_OF_LEVELS = "factor", "pair of levels"
 """The questions: a whole term and, where that has more than one, each difference within it."""
 GROUP = "group"
 FEWEST_AT_A_LEVEL = 3
-MOST_CELLS = 64
 MOST_GROUPS_PAIRED = 12
 
 Row = dict[str, Any]

@@ -7,10 +7,13 @@ from itertools import combinations
 
 import pandas as pd
 
+from deltarule.study.names import natural_key
 from deltarule.study.reading.conversion import to_labels
 from deltarule.study.study import Study
 
 MOST_LEVELS_PAIRED = 4
+MOST_CELLS = 64
+"""Of the factors that are tested together, sessions included."""
 
 
 def term_name(factors: Iterable[str]) -> str:
@@ -55,7 +58,7 @@ def ordered_levels(labels: Iterable[str]) -> list[str]:
     numbers = pd.to_numeric(pd.Series(distinct, dtype=object), errors="coerce")
     if numbers.notna().all():
         return [distinct[place] for place in numbers.argsort(kind="stable")]
-    return sorted(distinct, key=lambda text: re.sub(r"\d+", lambda n: n[0].zfill(20), text.lower()))
+    return sorted(distinct, key=lambda label: natural_key(label.casefold()))
 
 
 def compared_levels(labels: Iterable[str]) -> list[tuple[str, str]]:
