@@ -83,6 +83,28 @@ def _effect(value: Any) -> dict[str, tuple[float, float]]:
     return {name: _two_numbers(means)}
 
 
+def _levels(value: Any) -> tuple[str, ...]:
+    levels = [str(level).strip() for level in (() if isinstance(value, str) else value)]
+    return _only_if(all(levels) and 1 < len(levels) == len(set(levels)), tuple(levels))
+
+
+def _shifts(value: Any) -> tuple[tuple[str, float, dict[str, str]], ...]:
+    return tuple(
+        (
+            str(name),
+            _number(amount),
+            {str(k): str(v) for k, v in dict(_only_if(bool(at), at)).items()},
+        )
+        for name, amount, at in value
+    )
+
+
+def _typed_shift(text: str) -> tuple[str, float, dict[str, str]]:
+    (name, amount), *at = (map(str.strip, part.split("=", 1)) for part in text.split(","))
+    where = dict(map(tuple, at))
+    return name, float(amount), _only_if(len(where) == len(at), where)
+
+
 def count(least: int, most: int, *, or_zero: bool = False) -> Form:
     def check(value: Any) -> int:
         number = operator.index(value)
@@ -172,6 +194,22 @@ EFFECT = Form(
     "Give one effect with its two means, like --effect learning_rate=0.4:0.5, or in Python "
     "{'learning_rate': (0.4, 0.5)}.",
     lambda text: BOUNDS.parse([text]),
+)
+FACTORS = assignments(
+    "Give it two or more distinct levels, like --factor drug=placebo,active, or in Python "
+    "{'drug': ['placebo', 'active']}.",
+    _levels,
+    lambda text: text.split(","),
+)
+SHIFTS = Form(
+    list[str],
+    _shifts,
+    "Write it like --shift learning_rate=0.15,drug=active, or in Python "
+    "[('learning_rate', 0.15, {'drug': 'active'})].",
+    lambda texts: list(map(_typed_shift, texts)),
+)
+CORRELATION = Form(
+    float, lambda v: _only_if(0 <= float(v) <= 1, float(v)), "It must lie from 0 to 1."
 )
 AGES = Form(str, _ends, "Give two that rise, like --ages 8:18.", _range)
 
