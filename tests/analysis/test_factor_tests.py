@@ -77,7 +77,10 @@ def test_an_effect_is_the_mean_difference_with_the_paired_interval():
 def test_more_levels_give_hotellings_test_and_its_pairs():
     rows = cells_of(dose=DOSE, load=LOAD)
     tests, cells = all_tests(rows), wide(rows, ["load", "dose"])
-    for term, values in [("dose", wide(rows, "dose")), ("dose x load", cells["high"] - cells["low"])]:
+    for term, values in [
+        ("dose", wide(rows, "dose")),
+        ("dose x load", cells["high"] - cells["low"]),
+    ]:
         expected = multivariate.test_mvmean(np.diff(values, axis=1))
         found = terms_of(rows).loc[term, ["statistic", "df_effect", "df", "p"]]
         assert list(found) == pytest.approx([expected.statistic, *expected.df, expected.pvalue])
@@ -86,7 +89,9 @@ def test_more_levels_give_hotellings_test_and_its_pairs():
         assert list(pairs["effect_size"]) == pytest.approx(
             [(values[a] - values[b]).mean() for a, b in sides]
         )
-        assert list(pairs["p_adjusted"]) == pytest.approx(multipletests(pairs["p"], method="holm")[1])
+        assert list(pairs["p_adjusted"]) == pytest.approx(
+            multipletests(pairs["p"], method="holm")[1]
+        )
 
 
 def test_two_groups_are_compared_by_welchs_test():
@@ -165,11 +170,15 @@ def test_labels_that_look_like_joined_ones_stay_whole():
 
 
 def test_a_primary_measure_brings_each_term_once():
-    primary = mark_primary(all_tests(cells_of((9, 9), dose=DOSE, load=LOAD)), ["x"]).query("primary")
+    primary = mark_primary(all_tests(cells_of((9, 9), dose=DOSE, load=LOAD)), ["x"]).query(
+        "primary"
+    )
     terms = ["dose", "load", "dose x load"]
     expected = {*terms, *(f"{term} x group" for term in terms)}
     assert sorted(primary.query("question != 'groups'")["term"]) == sorted(expected)
-    assert list(primary["p_adjusted"]) == pytest.approx(multipletests(primary["p"], method="holm")[1])
+    assert list(primary["p_adjusted"]) == pytest.approx(
+        multipletests(primary["p"], method="holm")[1]
+    )
 
 
 def test_a_split_parameter_is_tested_as_one_fitted_by_the_same_factors():

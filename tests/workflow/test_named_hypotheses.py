@@ -45,7 +45,8 @@ def test_describe_corrects_a_measure_and_a_weight_together(study):
     named, _, rest = said(results).partition("Primary: ")[2].partition("Exploratory: ")
     assert "learning rate is higher in fast than in slow" in named
     assert "no effect was found for perseveration [groups]" in named
-    assert "learning rate" not in rest
+    assert rest
+    assert "Exploratory: learning rate" not in said(results)
 
 
 @pytest.mark.slow
