@@ -69,7 +69,9 @@ class GridObserver:
         if row.get("catch") == 1:
             density = density * norm.pdf(row["true_mean"], self.grid, self.p["catch_noise"])
         self.density = density / (density @ self.weights)
-        return (self.density * self.grid) @ self.weights - b
+        mean = (self.density * self.grid) @ self.weights
+        self.variance = (self.density * (self.grid - mean) ** 2) @ self.weights
+        return mean - b
 
 
 LEARNERS = {"fixed-rate": FixedRate, "bayes": Bayes, "optimal": GridObserver}

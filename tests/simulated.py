@@ -20,7 +20,7 @@ def simulated(
     model = get_model(model)
     task = task or TASKS[model.response.scores]
     labels = [f"p{number}" for number in range(people)]
-    design = get_task(task).design(labels, seed=seed, trials=trials, groups=groups)
+    design = get_task(task).for_model(model).design(labels, seed=seed, trials=trials, groups=groups)
     if model.learner.outcomes == "binary" and model.response.scores != "choices":
         design = with_binary_outcomes(design)
     if circular:

@@ -37,6 +37,7 @@ def analyze(
     circular: bool = False,
     outcome_scale: Sequence[float] | None = None,
     outcome_units: str | None = None,
+    confidence_scale: Sequence[float] | None = None,
     noise_sd: float | None = None,
     resolution: float | None = None,
     offered: Sequence[str] | None = None,
@@ -86,6 +87,7 @@ def analyze(
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
+        confidence_scale: The ends of the ratings of confidence.
         noise_sd: SD of outcomes round their mean.
         resolution: The step between possible responses.
         offered: An option; on every trial, if no column says.
@@ -130,6 +132,7 @@ def check(
     circular: bool = False,
     outcome_scale: Sequence[float] | None = None,
     outcome_units: str | None = None,
+    confidence_scale: Sequence[float] | None = None,
     noise_sd: float | None = None,
     resolution: float | None = None,
     offered: Sequence[str] | None = None,
@@ -175,6 +178,7 @@ def check(
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
+        confidence_scale: The ends of the ratings of confidence.
         noise_sd: SD of outcomes round their mean.
         resolution: The step between possible responses.
         offered: An option; on every trial, if no column says.
@@ -227,6 +231,7 @@ def describe(
     circular: bool = False,
     outcome_scale: Sequence[float] | None = None,
     outcome_units: str | None = None,
+    confidence_scale: Sequence[float] | None = None,
     noise_sd: float | None = None,
     resolution: float | None = None,
     offered: Sequence[str] | None = None,
@@ -260,6 +265,7 @@ def describe(
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
+        confidence_scale: The ends of the ratings of confidence.
         noise_sd: SD of outcomes round their mean.
         resolution: The step between possible responses.
         offered: An option; on every trial, if no column says.
@@ -301,6 +307,7 @@ def fit(
     circular: bool = False,
     outcome_scale: Sequence[float] | None = None,
     outcome_units: str | None = None,
+    confidence_scale: Sequence[float] | None = None,
     noise_sd: float | None = None,
     resolution: float | None = None,
     offered: Sequence[str] | None = None,
@@ -345,6 +352,7 @@ def fit(
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
+        confidence_scale: The ends of the ratings of confidence.
         noise_sd: SD of outcomes round their mean.
         resolution: The step between possible responses.
         offered: An option; on every trial, if no column says.
@@ -373,6 +381,7 @@ def power(
     effect: Mapping[str, tuple[float, float]],
     set: Mapping[str, float] | None = None,
     schedule: str | Path | pd.DataFrame | None = None,
+    confidence_scale: Sequence[float] | None = None,
     parametric: bool = False,
     fix: Mapping[str, float] | None = None,
     free: Sequence[str] | None = None,
@@ -405,6 +414,7 @@ def power(
         effect: Two groups' means of a parameter.
         set: Simulate everyone with this value.
         schedule: The effort task's points and thresholds.
+        confidence_scale: For a model with +confidence; by default 0 100.
         parametric: ANOVA and t-tests in place of rank tests.
         fix: Hold a parameter.
         free: Free a parameter that is usually fixed.
@@ -435,6 +445,7 @@ def read(
     circular: bool = False,
     outcome_scale: Sequence[float] | None = None,
     outcome_units: str | None = None,
+    confidence_scale: Sequence[float] | None = None,
     noise_sd: float | None = None,
     resolution: float | None = None,
     offered: Sequence[str] | None = None,
@@ -466,6 +477,7 @@ def read(
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
+        confidence_scale: The ends of the ratings of confidence.
         noise_sd: SD of outcomes round their mean.
         resolution: The step between possible responses.
         offered: An option; on every trial, if no column says.
@@ -502,6 +514,7 @@ def recover(
     circular: bool = False,
     outcome_scale: Sequence[float] | None = None,
     outcome_units: str | None = None,
+    confidence_scale: Sequence[float] | None = None,
     noise_sd: float | None = None,
     resolution: float | None = None,
     offered: Sequence[str] | None = None,
@@ -545,6 +558,7 @@ def recover(
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
+        confidence_scale: The ends of the ratings of confidence.
         noise_sd: SD of outcomes round their mean.
         resolution: The step between possible responses.
         offered: An option; on every trial, if no column says.
@@ -599,6 +613,7 @@ def simulate(
     *,
     set: Mapping[str, float] | None = None,
     schedule: str | Path | pd.DataFrame | None = None,
+    confidence_scale: Sequence[float] | None = None,
     fix: Mapping[str, float] | None = None,
     free: Sequence[str] | None = None,
     bound: Mapping[str, tuple[float, float]] | None = None,
@@ -623,6 +638,7 @@ def simulate(
         participants: How many. Default: 30.
         set: Simulate everyone with this value.
         schedule: The effort task's points and thresholds.
+        confidence_scale: For a model with +confidence; by default 0 100.
         fix: Hold a parameter.
         free: Free a parameter that is usually fixed.
         bound: Other bounds.

@@ -164,6 +164,9 @@ class Reading(TypedDict, total=False):
             one_of("same", "other"),
         ),
     ]
+    confidence_scale: Annotated[
+        Sequence[float], _of_data("The ends of the ratings of confidence.", "LOW HIGH", ENDS)
+    ]
     noise_sd: Annotated[float, _of_data("SD of outcomes round their mean.", "X", POSITIVE)]
     resolution: Annotated[float, _of_data("The step between possible responses.", "X", POSITIVE)]
     offered: Annotated[
@@ -294,6 +297,10 @@ class NewStudy(Simulation, total=False):
     schedule: Annotated[
         "str | Path | pd.DataFrame | None",
         Option("The effort task's points and thresholds.", "FILE", FILE),
+    ]
+    confidence_scale: Annotated[
+        Sequence[float] | None,
+        Option("For a model with +confidence; by default 0 100.", "LOW HIGH", ENDS),
     ]
 
 

@@ -36,9 +36,7 @@ def assert_agrees_with_loop(name, study, values, model=None, tolerance=1e-5):
 @pytest.mark.parametrize("name", [*covering(MODEL_NAMES), "bayes+rating", "rw2+perseveration"])
 @pytest.mark.slow
 def test_every_model_obeys_the_laws(name):
-    is_usual = name in MODEL_NAMES and get_model(name).learner.outcomes != "binary"
-    design = None if is_usual else simulated(name if name in MODEL_NAMES else "fixed-rate")[0]
-    assert_lawful(check_model(name, design))
+    assert_lawful(check_model(name, None if name in MODEL_NAMES else simulated("fixed-rate")[0]))
 
 
 @pytest.mark.parametrize("name", ["bayes+perseveration", "optimal+satisficing", "rw2-prior-floor"])
@@ -105,10 +103,10 @@ def test_optimal_stays_near_exact_on_runs_longer_than_it_remembers(hazard_rate):
         np.random.default_rng(0).normal(np.where(data["trial"] < 90, 20, 200), 17.5).clip(0, 300)
     )
     values = values.assign(hazard_rate=hazard_rate)
-    beliefs = latent_variables(replace(study, data=data), get_model("optimal"), values)["belief"]
+    found = latent_variables(replace(study, data=data), get_model("optimal"), values)
     observer = plain_models.GridObserver({"hazard_rate": hazard_rate}, study.scale)
-    exact = [observer.update(row, 0) for row in data.to_dict("records")]
-    assert abs(beliefs - exact).max() < 0.05
+    exact = [(observer.update(row, 0), observer.variance**0.5) for row in data.to_dict("records")]
+    assert abs(np.c_[found["belief"], found["belief_variance"] ** 0.5] - exact).max() < 0.05
 
 
 def test_satisficing_without_tolerance_is_the_gaussian_response():

@@ -86,7 +86,8 @@ def plain(small):
 
 def test_every_shared_option_is_covered_here_or_changes_no_result():
     covered = {*READING, *FITTING, *OF_FILES, "groups", "scheduler", "progress", "checkpoint"}
-    covered |= {"where", "file_names", "missed", "offered"}  # which the notes or columns tell
+    # The notes or the columns tell of these.
+    covered |= {"where", "file_names", "missed", "offered", "confidence_scale"}
     assert set(FitOptions.__annotations__) - {"add_model"} <= covered
 
 

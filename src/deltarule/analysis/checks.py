@@ -1,6 +1,7 @@
 """Predictive checks: what people did, beside what a model does on the same trials."""
 
 from collections import ChainMap
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,9 @@ def predictive_check(
     study: Study, model: Model, values: pd.DataFrame, *, seed: int, repeats: int = REPEATS
 ) -> dict[str, pd.DataFrame]:
     """The table `checks` and those of the curves, from `repeats` simulations of everyone."""
+    if "confidence" not in (response.observation.column for response in model.responses):
+        # A simulation would only replay the recorded ratings, which checks nothing.
+        study = replace(study, scale=replace(study.scale, confidence=None))
     edges = _edges(study)
     points = _binned(study, edges)
     edges = {curve: edges[curve] for curve in points}

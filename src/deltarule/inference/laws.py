@@ -16,7 +16,7 @@ from deltarule.inference.simulation import simulate_study
 from deltarule.models import Model, Spec, get_model
 from deltarule.models.observations import Observation
 from deltarule.models.observations.standard import rescaled
-from deltarule.paradigms import PARADIGMS
+from deltarule.paradigms import PARADIGMS, TASKS, Task
 from deltarule.study import Study, read
 
 PEOPLE, TRIALS, REPEATS, PROBES = 6, 40, 4000, 4
@@ -33,8 +33,7 @@ def check_model(model: Spec, data: Any = None, *, seed: int = 0) -> pd.DataFrame
     """
     model = get_model(model)
     if data is None:
-        scores = model.response.scores
-        task = next(each.example_task for each in PARADIGMS.values() if each.observation == scores)
+        task = _example_task(model).for_model(model)
         study = task.design([str(number) for number in range(PEOPLE)], seed=seed, trials=TRIALS)
     else:
         study = read(data)
@@ -48,6 +47,14 @@ def check_model(model: Spec, data: Any = None, *, seed: int = 0) -> pd.DataFrame
         case = replace(case, study=simulate_study(study, model, case.values, seed=seed))
         rows += [(law, *check(case)) for law, check in _LAWS.items()]
     return pd.DataFrame(rows, columns=["law", "passed", "detail"])
+
+
+def _example_task(model: Model) -> Task:
+    """Of the first paradigm that scores the same, but for a learner that needs other outcomes."""
+    if model.learner.outcomes == "binary" and model.response.scores != "choices":
+        return next(task for task in TASKS.values() if task.scale.no_and_yes)
+    scores = model.response.scores
+    return next(each.example_task for each in PARADIGMS.values() if each.observation == scores)
 
 
 @dataclass(frozen=True)
@@ -198,7 +205,11 @@ def _causal(case: _Case) -> Verdict:
             "a response depends on its own trial's outcome, which came after it. Keep the last "
             "outcome in the learner's state, and read it from there."
         )
-    return changed[~later].equals(case.trials[~later]), "after changing each session's second half"
+    # Centring over a whole session only renames a response's intercept. What it reads is compared.
+    centred = [each.observation.column for each in case.model.responses if each.centred]
+    renamed = [f"{column}_log_likelihood" for column in centred] + ["log_likelihood"] * len(centred)
+    one, other = (trials[~later].drop(columns=renamed) for trials in (changed, case.trials))
+    return one.equals(other), "after changing each session's second half"
 
 
 def _unit_free(case: _Case) -> Verdict:

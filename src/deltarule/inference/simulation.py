@@ -1,6 +1,7 @@
 """Simulates participants on recorded sequences, from the same definitions that are fitted."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax
@@ -58,23 +59,37 @@ def responses(program: Program, values: Any, columns: Row) -> Any:
             if observation.follows_outcome
         }
         carry = program.fresh_state(named, first), waiting
-        return jax.lax.scan(lambda carry, row: _trial(program, named, *carry, row), carry, columns)[
-            1
-        ]
+        _, drawn = jax.lax.scan(lambda c, row: _trial(program, named, *c, row), carry, columns)
+        return drawn | _centred(program, named, {**columns, **drawn})
 
     return jax.vmap(one, 1, 1)(values, columns)
+
+
+def _centred(program: Program, values: Values, columns: Row) -> Row:
+    """The responses that are centred over a whole sequence, and so wait for all the others."""
+    drawn = {}
+    for place, response in enumerate(program.model.responses):
+        if response.centred:
+            handed = program.run(values, columns)[0][place]
+            draw = partial(_draw, program, response, values)
+            drawn[response.observation.column] = jax.vmap(draw)(handed, columns)
+    return drawn
+
+
+def _draw(program: Program, response: Response, values: Values, handed: Any, row: Row) -> Any:
+    uniforms = [row[name] for name in _uniforms_of(response)]
+    rule = program.rule(response, values, handed, row)
+    return response.observation.draw(rule, row, program.scale, uniforms)
 
 
 def _trial(program: Program, values: Values, state: State, waiting: Row, row: Row) -> Any:
     """`waiting` holds the responses that were drawn after the last outcome, and belong here."""
 
     def draw(response: Response, before: State, after: State, row: Row) -> Any:
-        rule = program.rule(response, values, program.handed(response, before, after, row), row)
-        uniforms = [row[name] for name in _uniforms_of(response)]
-        return response.observation.draw(rule, row, program.scale, uniforms)
+        return _draw(program, response, values, program.handed(response, before, after, row), row)
 
-    model = program.model
-    for response in model.responses:
+    in_turn = [response for response in program.model.responses if not response.centred]
+    for response in in_turn:
         column = response.observation.column
         if column in waiting:
             row = response.observation.resume(row, waiting[column], program.scale)
@@ -85,7 +100,7 @@ def _trial(program: Program, values: Values, state: State, waiting: Row, row: Ro
     before = program.begin(values, state, row)
     after, _, row = program.learn(values, before, row)
     row = program.observation.before_drawing(row, program.scale)
-    columns = {response.observation.column: response for response in model.responses}
+    columns = {response.observation.column: response for response in in_turn}
     waiting = {column: draw(columns[column], before, after, row) for column in waiting}
     return (after, waiting), {column: row[column] for column in columns}
 

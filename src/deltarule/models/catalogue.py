@@ -25,6 +25,7 @@ from deltarule.models.model import Model
 from deltarule.models.observations import OBSERVATIONS
 from deltarule.models.parts import Learner, Response
 from deltarule.models.responses.choices import kernel, softmax, sticky
+from deltarule.models.responses.confidence import confidence
 from deltarule.models.responses.positions import gaussian, perseveration, rating, satisficing
 from deltarule.models.variants import as_variant, own_options, refuse_overruling
 
@@ -46,7 +47,7 @@ LEARNERS = {
 }
 RESPONSES = {
     part.name: part
-    for part in (gaussian, perseveration, satisficing, rating, softmax, sticky, kernel)
+    for part in (gaussian, perseveration, satisficing, rating, softmax, sticky, kernel, confidence)
 }
 
 _PART = re.compile(
@@ -88,10 +89,10 @@ def model_names(scores: str | None = None, binary: bool | None = None) -> list[s
 
 MODEL_NAMES = model_names()
 _SUITED = {
-    "prediction": ("updates", False),
-    "rating": ("ratings", False),
-    "probability": ("updates", True),
-    "choice": ("choices", None),
+    "prediction": model_names("updates", binary=False),
+    "rating": model_names("ratings", binary=False),
+    "probability": model_names("updates", binary=True) + model_names("ratings", binary=True),
+    "choice": model_names("choices"),
 }
 
 
@@ -181,8 +182,10 @@ def list_models(paradigm: str | None = None) -> pd.DataFrame:
 
     Numbers that follow the data's units hold for a scale from 0 to `stated_on`.
     """
+    if paradigm is not None and paradigm not in _SUITED:
+        raise unknown("--paradigm", paradigm, _SUITED)
     rows = []
-    for model in get_models(MODEL_NAMES if paradigm is None else _names_for(paradigm)):
+    for model in get_models(MODEL_NAMES if paradigm is None else _SUITED[paradigm]):
         for name, declared in model.declared.items():
             parameter = replace(declared, **model.changes.get(name, {}))
             rows.append(
@@ -199,12 +202,6 @@ def list_models(paradigm: str | None = None) -> pd.DataFrame:
                 }
             )
     return pd.DataFrame(rows)
-
-
-def _names_for(paradigm: str) -> list[str]:
-    if paradigm not in _SUITED:
-        raise unknown("--paradigm", paradigm, _SUITED)
-    return model_names(*_SUITED[paradigm])
 
 
 def _distinct(models: list[Model]) -> list[Model]:
@@ -250,9 +247,10 @@ def _combine(specs: tuple[Any, ...], parts_in: PartsIn, scores: str | None) -> M
             raise InputError(f"{label} is not a {word}. Put @dr.{word}(...) above the function.")
     usual = _part(learner.response, RESPONSES, "response", parts_in)
     name = "+".join(part.name for part in [learner, *responses * (responses != (usual,))])
-    learner = learner.variants.get(responses[0].scores if responses else scores, learner)
+    has_main = bool(responses) and responses[0].observation in OBSERVATIONS.values()
+    learner = learner.variants.get(responses[0].scores if has_main else scores, learner)
     usual = _part(learner.response, RESPONSES, "response", parts_in)
-    responses = responses or (usual,)
+    responses = responses if has_main else (usual, *responses)
     for one, other in combinations([learner, *responses], 2):
         if one is not learner and one.observation.column == other.observation.column:
             raise InputError(
@@ -260,10 +258,10 @@ def _combine(specs: tuple[Any, ...], parts_in: PartsIn, scores: str | None) -> M
             )
         for both in set(one.parameters) & set(other.parameters):
             raise InputError(f"{one.name} and {other.name} both declare {both}. Rename one.")
-    if responses[0].observation not in OBSERVATIONS.values():
+    if confidence in responses and responses[0].scores == "choices":
         raise InputError(
-            f"{responses[0].name} scores {responses[0].scores}, so it comes after the main "
-            f"response, as in {learner.name}+gaussian+{responses[0].name}."
+            "confidence is rated with a prediction, not with a choice. Try "
+            f"{name.removesuffix('+confidence')}."
         )
     if (wanted := responses[0].observation.hands) != usual.observation.hands:
         raise InputError(

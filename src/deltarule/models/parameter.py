@@ -46,6 +46,8 @@ class Parameter:
     unit: Unit | None = None
     """If given, the numbers here hold for a scale from 0 to `stated_on`, and follow the study's."""
     stated_on: float = 300.0
+    of_confidence: bool = False
+    """Its `unit` is that of the ratings of confidence, not of the predictions."""
     high_in_cells: float = 0.0
     """The upper bound is at least this many steps of the scale's resolution."""
     limits: tuple[float, float] = (-math.inf, math.inf)
@@ -60,19 +62,25 @@ class Parameter:
     def factor(self, source: Scale, target: Scale) -> float:
         """By how much its differences grow when the data go from one scale to another."""
         power = {"distance": 1, "position": 1, "per_distance": -1, "variance": 2, None: 0}
-        return (target.width / source.width) ** power[self.unit]
+        return (self._own(target).width / self._own(source).width) ** power[self.unit]
 
     def convert(self, value: Any, source: Scale, target: Scale) -> Any:
         """The value that means the same on another scale."""
         if self.unit == "position":
-            return target.low + (value - source.low) * self.factor(source, target)
+            above_low = (value - self._own(source).low) * self.factor(source, target)
+            return self._own(target).low + above_low
         return value * self.factor(source, target)
 
     def on(self, scale: Scale) -> "Parameter":
         """This declaration in the units of a study's scale."""
         if self.unit is None:
             return self
-        stated = Scale(0, self.stated_on, 1)
+        if self.of_confidence and scale.confidence is None:
+            raise InputError(
+                "The study has no ratings of confidence. Pass --confidence-scale LOW HIGH and, "
+                "unless their column is called confidence, --column confidence=NAME."
+            )
+        stated, scale = Scale(0, self.stated_on, 1), self._own(scale)
         factor = self.factor(stated, scale)
 
         def one(value: Any) -> Any:
@@ -95,3 +103,6 @@ class Parameter:
             stretch=self.stretch and self.stretch * factor,
             limits=both(self.limits),
         )
+
+    def _own(self, scale: Scale) -> Scale:
+        return (self.of_confidence and scale.confidence) or scale

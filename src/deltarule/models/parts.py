@@ -54,6 +54,8 @@ class Response:
     gives: Literal["mass", "log_probability"]
     scale_free: bool
     memory: Learner | None = None
+    centred: Callable[[Any, Any], Scalar] | None = None
+    """Of what it reads, and the scale. It is handed this, less its mean over a unit's responses."""
 
     @property
     def scores(self) -> str:

@@ -59,7 +59,7 @@ def changepoints(study: Study) -> np.ndarray:
     return jumps & (2 * jumps.sum() < steps.count())
 
 
-def _trials_since_changepoint(study: Study) -> pd.Series:
+def trials_since_changepoint(study: Study) -> pd.Series:
     """0 on the first outcome after a jump, and NaN before a block's first."""
     trial = study.data["trial"]
     last = trial.where(changepoints(study)).groupby(is_new_block(study.data).cumsum()).ffill()
@@ -115,7 +115,7 @@ def rate_since_changepoint(trials: int) -> Curve:
     """Over this many trials from a changepoint on."""
 
     def variables(study: Study) -> dict[str, pd.Series]:
-        since = _trials_since_changepoint(study)
+        since = trials_since_changepoint(study)
         return _rate_variables(study) | {"since": since.where(since < trials)}
 
     return Curve(

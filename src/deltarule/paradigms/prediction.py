@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deltarule.paradigms import confidence
 from deltarule.paradigms.learning_rates import (
     MEDIAN_LEARNING_RATE,
     RATE_BY_ERROR,
@@ -217,9 +218,14 @@ PREDICTION = Paradigm(
     tasks=(Helicopter(), SHIFTING),
     example_task=SHIFTING,
     variables=_variables,
-    measures=(*MEASURES, MEDIAN_LEARNING_RATE),
+    measures=(*MEASURES, MEDIAN_LEARNING_RATE, *confidence.MEASURES),
     regressions=(UPDATE_REGRESSION,),
-    curves=(UPDATE_CURVE, RATE_BY_ERROR, rate_since_changepoint(10)),
+    curves=(
+        UPDATE_CURVE,
+        RATE_BY_ERROR,
+        rate_since_changepoint(10),
+        confidence.since_changepoint(10),
+    ),
     setting=_setting,
     view=_view,
     inattentive=_inattentive,

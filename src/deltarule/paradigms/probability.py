@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
+from deltarule.paradigms import confidence
 from deltarule.paradigms.learning_rates import RATE_BY_ERROR, UPDATE_CURVE, rate_since_changepoint
 from deltarule.paradigms.paradigm import View
 from deltarule.paradigms.prediction import PREDICTION, steps_of
@@ -123,6 +124,7 @@ PROBABILITY = replace(
         ),
         RATE_BY_ERROR,
         rate_since_changepoint(15),
+        confidence.since_changepoint(15),
     ),
     setting=_setting,
     view=_view,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
+from deltarule.paradigms import confidence
 from deltarule.paradigms.learning_rates import UPDATE_CURVE
 from deltarule.paradigms.paradigm import Measure, Regression
 from deltarule.paradigms.prediction import MEASURES as OF_PREDICTIONS
@@ -206,7 +207,7 @@ RATING = replace(
     ],
     tasks=(Effort(),),
     example_task=Effort(),
-    measures=(*OF_PREDICTIONS, *MEASURES),
+    measures=(*OF_PREDICTIONS, *MEASURES, *confidence.MEASURES),
     curves=(UPDATE_CURVE,),
     regressions=(
         _on_previous_trial("effort"),

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
+from deltarule.models import Model
+from deltarule.models.observations import Confidence
 from deltarule.streams import stream
 from deltarule.study import ALL, Scale, Study
 
@@ -73,6 +75,20 @@ class Task(ABC):
         """One participant's trials. Their `index` (0, 1, 2...) counterbalances the blocks."""
         return pd.DataFrame(replace(self, **settings)._sequence(rng, trials, index))
 
+    def for_model(self, model: Model, confidence_scale: Sequence[float] | None = None) -> "Task":
+        """With ratings of confidence, if the model gives any: in whole steps where those fit."""
+        if not any(isinstance(each.observation, Confidence) for each in model.further):
+            if confidence_scale:
+                raise InputError(
+                    f"{model.name} gives no ratings of confidence. Add +confidence to its name, or "
+                    "leave out --confidence-scale."
+                )
+            return self
+        low, high = map(float, confidence_scale or (0, 100))
+        is_whole = low.is_integer() and high.is_integer() and 2 <= high - low <= 1000
+        rated = Scale(low, high, 1.0 if is_whole else (high - low) / 100)
+        return replace(self, scale=replace(self.scale, confidence=rated))
+
     def design(
         self,
         participants: Sequence[str],
@@ -112,6 +128,8 @@ class Task(ABC):
             copy=False,
         )
         data = self.before_responses(data)
+        if self.scale.confidence:
+            data["confidence"] = self.scale.confidence.middle
         return Study(data, self.scale, source=f"simulated {self.name} task", paradigm=self.paradigm)
 
     def before_responses(self, data: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,8 @@ from deltarule.report.contents import Contents
 from deltarule.wording import in_full
 
 BRUCKNER = "Bruckner et al., 2020; published as Bruckner et al., 2025"
+MATHYS = "Mathys et al., 2011; Mathys et al., 2014"
+UNBOUNDED = "the unbounded update of the volatility level, as in version 8.2 of the HGF Toolbox"
 PARTS = {
     "bayes": "the reduced Bayesian learner, whose learning rate follows changepoint probability "
     f"and relative uncertainty (Nassar et al., 2010; {BRUCKNER})",
@@ -24,6 +26,25 @@ PARTS = {
     "after a loss (after Wilson & Collins, 2019)",
     "hidden-state": "a Bayesian learner that infers which one option is the good one, and expects "
     "that to change (after Hampton et al., 2006)",
+    "pearce-hall": "a delta rule whose rate follows a running average of the size of its "
+    "prediction errors (after Pearce & Hall, 1980)",
+    "kalman": "a Kalman filter, which expects the mean to drift at a steady pace (Kalman, 1960)",
+    "vkf": "the volatile Kalman filter, which also learns the pace of the mean's drift (Piray & "
+    "Daw, 2020)",
+    "vkf-binary": "the volatile Kalman filter for binary outcomes (Piray & Daw, 2020)",
+    "hgf2": f"the two-level hierarchical Gaussian filter for binary outcomes ({MATHYS})",
+    "hgf3": f"the three-level hierarchical Gaussian filter for binary outcomes ({MATHYS}), with "
+    f"{UNBOUNDED}",
+    "hgf3-classic": f"the three-level hierarchical Gaussian filter for binary outcomes ({MATHYS}), "
+    "with the classic update, under which parameters that gave a precision of zero or less had a "
+    "likelihood of zero",
+    "hgf-continuous": f"the hierarchical Gaussian filter for continuous outcomes ({MATHYS}), with "
+    f"one volatility level, stated for a scale of width 1, and {UNBOUNDED}",
+    "optimal-binary": "the full Bayesian observer of a probability that now and then jumps, on "
+    "those of 20 evenly spaced probabilities that could be reported (Foucault & Meyniel, 2024)",
+    "confidence": "a second observation: a Gaussian rating of confidence that is linear in the "
+    "logarithm of the SD of the learner's belief, centred on its mean over the participant's "
+    "rated trials",
     "softmax": "a softmax of the values of the options on offer, times an inverse temperature",
     "sticky": "a softmax of the values with a bonus for the last choice",
     "kernel": "a softmax of the values with a bonus for a running average of earlier choices, the "
@@ -33,6 +54,15 @@ PARTS = {
     "prior": "a free initial belief",
     "floor": "a free chance of rating anywhere on the scale",
 }
+
+OF_PARAMETERS = {
+    "marker_weight": "In {}, each trial's belief started from the participant's last prediction, "
+    "with the weight marker_weight, and from the learner's own belief with the rest. The published "
+    "learners are those with a weight of 0.",
+    "exploration_bonus": "In {}, each option had a learner of its own. One whose outcome was not "
+    "shown took only its prediction step.",
+}
+"""What a built-in learner with this parameter does, which its name does not say."""
 
 REFERENCES = {
     "Bruckner et al., 2020": "Bruckner, R., Nassar, M. R., Li, S.-C., & Eppinger, B. (2020). "
@@ -70,6 +100,8 @@ REFERENCES = {
     "Huys et al., 2011": "Huys, Q. J. M., Cools, R., Gölzer, M., Friedel, E., Heinz, A., Dolan, "
     "R. J., & Dayan, P. (2011). Disentangling the roles of approach, activation and valence in "
     "instrumental and Pavlovian responding. PLoS Computational Biology, 7(4), e1002028.",
+    "Kalman, 1960": "Kalman, R. E. (1960). A new approach to linear filtering and prediction "
+    "problems. Journal of Basic Engineering, 82(1), 35–45.",
     "Katahira, 2018": "Katahira, K. (2018). The statistical structures of reinforcement learning "
     "with asymmetric value updates. Journal of Mathematical Psychology, 87, 31–45.",
     "Lau & Glimcher, 2005": "Lau, B., & Glimcher, P. W. (2005). Dynamic response-by-response "
@@ -77,6 +109,12 @@ REFERENCES = {
     "Behavior, 84(3), 555–579.",
     "Louis, 1982": "Louis, T. A. (1982). Finding the observed information matrix when using the EM "
     "algorithm. Journal of the Royal Statistical Society: Series B, 44(2), 226–233.",
+    "Mathys et al., 2011": "Mathys, C., Daunizeau, J., Friston, K. J., & Stephan, K. E. (2011). A "
+    "Bayesian foundation for individual learning under uncertainty. Frontiers in Human "
+    "Neuroscience, 5, 39.",
+    "Mathys et al., 2014": "Mathys, C. D., Lomakina, E. I., Daunizeau, J., Iglesias, S., "
+    "Brodersen, K. H., Friston, K. J., & Stephan, K. E. (2014). Uncertainty in perception and the "
+    "hierarchical Gaussian filter. Frontiers in Human Neuroscience, 8, 825.",
     "McGraw & Wong, 1996": "McGraw, K. O., & Wong, S. P. (1996). Forming inferences about some "
     "intraclass correlation coefficients. Psychological Methods, 1(1), 30–46.",
     "Nassar et al., 2010": "Nassar, M. R., Wilson, R. C., Heasly, B., & Gold, J. I. (2010). An "
@@ -85,6 +123,11 @@ REFERENCES = {
     "Palminteri et al., 2017": "Palminteri, S., Lefebvre, G., Kilford, E. J., & Blakemore, S.-J. "
     "(2017). Confirmation bias in human reinforcement learning: Evidence from counterfactual "
     "feedback processing. PLoS Computational Biology, 13(8), e1005684.",
+    "Pearce & Hall, 1980": "Pearce, J. M., & Hall, G. (1980). A model for Pavlovian learning: "
+    "Variations in the effectiveness of conditioned but not of unconditioned stimuli. "
+    "Psychological Review, 87(6), 532–552.",
+    "Piray & Daw, 2020": "Piray, P., & Daw, N. D. (2020). A simple model for learning in volatile "
+    "environments. PLoS Computational Biology, 16(7), e1007963.",
     "Rescorla & Wagner, 1972": "Rescorla, R. A., & Wagner, A. R. (1972). A theory of Pavlovian "
     "conditioning: Variations in the effectiveness of reinforcement and nonreinforcement. In "
     "A. H. Black & W. F. Prokasy (Eds.), Classical conditioning II: Current research and theory "
@@ -116,10 +159,11 @@ def model_parts(contents: Contents) -> dict[str, str]:
     built_in: dict[str, list[str]] = {}
     namesakes = set()
     for model, kinds in contents.run.get("built_in", {}).items():
-        parts = contents.original(model).split("+", 1)
-        for kind, name in zip(("learner", "response"), parts, strict=False):
+        learner, *responses = contents.original(model).split("+")
+        own = [name for kind, name in kinds.items() if kind != "learner"]
+        for name, is_ours in [(learner, "learner" in kinds), *((n, n in own) for n in responses)]:
             for word in name.split("-") if name in RATING_MODELS else [name]:  # as rw1-floor
-                if kind in kinds:
+                if is_ours:
                     built_in.setdefault(word, []).append(model)
                 else:
                     namesakes.add(word)
@@ -138,6 +182,15 @@ def unnamed_responses(contents: Contents) -> Iterator[str]:
             users.setdefault(kinds["response"], []).append(model)
     for response, models in users.items():
         yield f"The response rule of {in_full(models)} was {PARTS[response]}."
+
+
+def adaptations(contents: Contents) -> Iterator[str]:
+    """How the learners of one stream of outcomes were put to a marker, or to several options."""
+    declared, built_in = contents.table("models"), contents.run.get("built_in", {})
+    for parameter, sentence in OF_PARAMETERS.items() if len(declared) else ():
+        having = declared.loc[declared["parameter"] == parameter, "model"]
+        if models := [name for name in having if "learner" in built_in.get(name, ())]:
+            yield sentence.format(in_full(models))
 
 
 def cited_in(text: str) -> list[str]:

@@ -84,7 +84,7 @@ PREDICTION = Roles(
         "reward": "number",
     },
     options=(
-        *("scale", "circular", "resolution"),
+        *("scale", "circular", "resolution", "confidence_scale"),
         *("noise_sd", "outcome_units", "response_after_outcome"),
     ),
     yes_or_no="never",
@@ -110,7 +110,7 @@ PROBABILITY = Roles(
         "changepoint": "flag",
         "reward": "number",
     },
-    options=("scale", "resolution", "response_after_outcome"),
+    options=("scale", "resolution", "confidence_scale", "response_after_outcome"),
     other_names={**OTHER_NAMES, "true_mean": ("true_probability",)},
     yes_or_no="always",
 )

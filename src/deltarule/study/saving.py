@@ -24,9 +24,11 @@ def write_study(study: Study, folder: str | PathLike[str]) -> None:
 
 def declaration(study: Study) -> dict[str, Any]:
     """Everything about a study but its rows."""
+    rated = study.scale.confidence
     return {
         "paradigm": study.paradigm,
         **_of_scale(study),
+        **({"confidence_scale": [float(rated.low), float(rated.high)]} if rated else {}),
         "covariate": list(study.covariates),
         "by": list(study.factors),
         "groups": list(study.groups),
@@ -36,6 +38,9 @@ def declaration(study: Study) -> dict[str, Any]:
             "notes": [note for note in study.notes if note not in study.hints],
             "warnings": [note for note in study.warnings if note not in study.hints],
             "offset": float(study.scale.offset),
+            **(
+                {"confidence_grid": [float(rated.resolution), float(rated.offset)]} if rated else {}
+            ),
             "realigned": study.realigned,
         },
     }

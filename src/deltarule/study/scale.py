@@ -24,6 +24,8 @@ class Scale:
     offset: float = 0.0
     no_and_yes: tuple[float, float] | None = None
     """Where yes-or-no outcomes lie, and so the chances 0 and 1. A slider may stop short of them."""
+    confidence: "Scale | None" = None
+    """That of the ratings of confidence, in a study that has them."""
 
     def __str__(self) -> str:
         shape = ", circular" if self.circular else ""
@@ -88,11 +90,12 @@ class Scale:
         """The same scale in other units, without the conversion's rounding error."""
         step = (high - low) / round(self.width / self.resolution, 9)
         offset = step * round(self.offset / self.resolution, 9)
+        stretched = replace(self, low=low, high=high, resolution=step, offset=offset)
         if self.no_and_yes is None:
-            return Scale(low, high, step, self.circular, offset)
+            return stretched
         shares = ((end - self.low) / self.width for end in self.no_and_yes)
         no, yes = (round(low + share * (high - low), 11) for share in shares)
-        return Scale(low, high, step, self.circular, offset, (no, yes))
+        return replace(stretched, no_and_yes=(no, yes))
 
     def wrap(self, difference: Any) -> Any:
         """A difference of two positions, taken the short way round if this is a circle.

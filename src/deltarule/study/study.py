@@ -130,6 +130,8 @@ class Study:
         ends = [float(scale.low), float(scale.high), float(scale.resolution), bool(scale.circular)]
         ends += [float(scale.offset)] if scale.offset else []
         ends += map(float, scale.no_and_yes or ())
+        if rated := scale.confidence:
+            ends += map(float, (rated.low, rated.high, rated.resolution, rated.offset))
         digest = hashlib.sha256(json.dumps(ends).encode())
         for name in sorted(self.data.columns):
             cells = self.data[name]
@@ -175,6 +177,7 @@ class Study:
             if roles_of(self.paradigm).has_positions
             else ("Outcomes", f"{self.scale.low:g} to {self.scale.high:g}"),
             ("Outcomes", "no at {:g} and yes at {:g}".format(*ends) if ends else ""),
+            ("Confidence", str(self.scale.confidence or "")),
             ("Groups", listed(groups) if self.group_order != [ALL] else ""),
             ("Missed", f"{missed['missed'].sum():,} of {missed['trials'].sum():,} trials"),
             ("Columns", ", ".join(origins)),

@@ -68,7 +68,10 @@ def _plan(task: str | Task | None, spec: Spec | None, given: Mapping[str, Any]) 
     model = get_model(spec or chosen.model, scores=scored_in(chosen), **only(Constraints, given))
     if task or not pilot:
         refuse_other_task(model, chosen)
-    if pilot and task and pilot.study.scale != chosen.scale and _has_units(model):
+        chosen = chosen.for_model(model, given.get("confidence_scale"))
+    elif "confidence_scale" in given:
+        raise InputError("A pilot's own trials have their scale. Leave out --confidence-scale.")
+    if pilot and task and _has_units(model) and not _is_alike(pilot.study.scale, chosen.scale):
         raise InputError(
             f"The pilot's scale or resolution is not the {chosen.name} task's. "
             "Leave out --task to plan with the pilot's own trials."
@@ -76,6 +79,11 @@ def _plan(task: str | Task | None, spec: Spec | None, given: Mapping[str, Any]) 
     [(name, means)], source = given["effect"].items(), pilot if pilot and not task else chosen
     rest = {key: given.get(key) for key in ("sd", "ages", "schedule", "parametric")}
     return Plan(model, name, means, source, pilot, given.get("set", {}), given["alpha"], **rest)
+
+
+def _is_alike(of_pilot: Scale, of_task: Scale) -> bool:
+    """A pilot's ratings of confidence count only if the task has any."""
+    return of_task == (of_pilot if of_task.confidence else replace(of_pilot, confidence=None))
 
 
 def _has_units(model: Model) -> bool:

@@ -37,6 +37,7 @@ def simulate(
     groups = asked.get("groups", {ALL: {}})
     chosen = get_model(model or task.model, scores=scored_in(task), **only(ModelChanges, asked))
     refuse_other_task(chosen, task)
+    task = task.for_model(chosen, asked.get("confidence_scale"))
     for values in (overrides, *groups.values()):
         check_values(chosen, task.scale, values)
 

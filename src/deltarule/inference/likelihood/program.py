@@ -5,6 +5,7 @@ The functions here handle one sequence and one set of parameter values. Others b
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -192,7 +193,8 @@ class Program:
         known = response.observation.handed(before, after, row, self.scale, self.state_names)
         state = named(f"state of {self.model.learner.name}", known)
         reads = response.reads
-        return state[reads] if isinstance(reads, str) else {name: state[name] for name in reads}
+        read = state[reads] if isinstance(reads, str) else {name: state[name] for name in reads}
+        return response.centred(read, self.scale) if response.centred else read
 
     def step(self, values: Values, state: State, row: Row) -> tuple[State, tuple[Any, State]]:
         """The state after a trial, what each response is handed, and the latent variables.
@@ -211,7 +213,23 @@ class Program:
     def run(self, values: Values, columns: Row) -> tuple[Any, State]:
         """`step` over a whole sequence."""
         first = self.fresh_state(values, {name: column[0] for name, column in columns.items()})
-        return jax.lax.scan(lambda state, row: self.step(values, state, row), first, columns)[1]
+        _, (handed, latents) = jax.lax.scan(
+            lambda state, row: self.step(values, state, row), first, columns
+        )
+        pairs = zip_longest(self.model.responses, handed)
+        return tuple(self._centred(response, own, columns) for response, own in pairs), latents
+
+    def _centred(self, response: Response | None, handed: Any, columns: Row) -> Any:
+        if not (response and response.centred):
+            return handed
+        given = observed_in(columns, response.observation)["given"] & columns["@real"]
+        # In a scan, as the order of a reduction's sum could depend on the number of lanes.
+        total, _ = jax.lax.scan(
+            lambda total, each: (total + each, None),
+            jnp.zeros_like(handed[0]),
+            jnp.where(given, handed, 0),
+        )
+        return handed - total / jnp.maximum(given.sum(), 1).astype(handed.dtype)
 
     def rule(self, response: Response, values: Values, handed: Any, row: Row) -> Rule:
         params, trial = self.params(values, row), self.trial(row)

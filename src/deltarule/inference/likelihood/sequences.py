@@ -53,13 +53,18 @@ class Sequences:
     def free(self) -> pd.DataFrame:
         """For each unit and parameter, whether it is neither fixed nor without effect."""
         free, scored = {}, self.columns["@scored"]
+        of_further = {
+            declared: observed_in(self.columns, response.observation)["scored"]
+            for response in self.program.model.further
+            for declared in response.parameters
+        }
         for declared, names in self.program.names:
             for code, name in enumerate(names):
                 parameter = self.parameters[name]
                 matters = np.full(len(self.units), parameter.fixed is None)
                 rows = self.columns.get(f"@level {declared}", np.zeros_like(scored)) == code
-                if len(names) > 1:
-                    matters &= self.count(rows & scored) > 0
+                if len(names) > 1 or declared in of_further:
+                    matters &= self.count(rows & of_further.get(declared, scored)) > 0
                 if parameter.only_with:
                     column = self.columns.get(parameter.only_with[0], np.zeros_like(scored))
                     matters &= self.count(rows & scored & (column != 0)) > 0
@@ -133,6 +138,7 @@ def prepare(study: Study, model: Model, *, standard: bool = False) -> Sequences:
     ordered, source, units = in_unit_order(study, model)
     _refuse_other_outcomes(study, model)
     program = inspect_state(Program(model, study.scale, names))
+    _refuse_without_variance(model, program.state_names)
     if is_built_in(model):
         program = replace(program, identity=tuple(built_in_parts(model).values()))
     if standard and all(part.scale_free for part in model.parts):
@@ -196,6 +202,16 @@ def _refuse_other_outcomes(study: Study, model: Model) -> None:
             f"{learner.name} learns from {kinds[not is_binary]}, and this {study.paradigm} study "
             f"has {kinds[is_binary]}. Try {'+'.join([learner.instead, *further])}."
         )
+
+
+def _refuse_without_variance(model: Model, state_names: Container[str]) -> None:
+    for response in model.responses:
+        if response.reads == "belief_variance" and response.reads not in state_names:
+            raise InputError(
+                f"{response.name} reads how uncertain the learner is, and {model.learner.name} "
+                "has no belief_variance. Try "
+                f"{'+'.join(['kalman', *(each.name for each in model.responses)])}."
+            )
 
 
 def _columns(study: Study, program: Program, first: Indices) -> Columns:

@@ -29,7 +29,8 @@ class Runs(NamedTuple):
 
 def _no_runs(params: Named, scale: Scale) -> Outputs:
     ones = jnp.ones(REMEMBERED_RUNS)
-    return Runs(_IMPOSSIBLE * ones, scale.middle * ones, scale.width**2 * ones)._asdict()
+    runs = Runs(_IMPOSSIBLE * ones, scale.middle * ones, scale.width**2 * ones)
+    return {**runs._asdict(), "belief_variance": scale.width**2 / 12}
 
 
 def _observe(runs: Runs, value: Scalar, noise: Scalar, scale: Scale) -> Runs:
@@ -51,15 +52,18 @@ def _add_run(runs: Runs, youngest: tuple[Scalar, ...], scale: Scale) -> Runs:
     return Runs(*(jnp.hstack([first, rest[:-2], last]) for first, rest, last in fields))
 
 
-def _on_scale(runs: Runs, scale: Scale) -> tuple[jax.Array, jax.Array]:
-    """The share of each component that lies on the scale, and that share times its mean."""
+def _on_scale(runs: Runs, scale: Scale) -> tuple[jax.Array, ...]:
+    """Each component's mass on the scale, its centre, and two moments of that mass about it."""
     if scale.circular:
-        return jnp.ones_like(runs.means), runs.means[0] + scale.wrap(runs.means - runs.means[0])
+        means = runs.means[0] + scale.wrap(runs.means - runs.means[0])
+        return jnp.ones_like(means), means, jnp.zeros_like(means), runs.variances
     spread = jnp.sqrt(2 * runs.variances)
     low, high = (scale.low - runs.means) / spread, (scale.high - runs.means) / spread
     inside = (jax.lax.erf(high) - jax.lax.erf(low)) / 2
-    pull = (jnp.exp(-(low**2)) - jnp.exp(-(high**2))) * spread / (2 * jnp.pi**0.5)
-    return inside, inside * runs.means + pull
+    at_low, at_high = jnp.exp(-(low**2)), jnp.exp(-(high**2))
+    pull = (at_low - at_high) * spread / (2 * jnp.pi**0.5)
+    squared = runs.variances * (inside + (low * at_low - high * at_high) / jnp.pi**0.5)
+    return inside, runs.means, pull, squared
 
 
 @of_amounts
@@ -76,12 +80,16 @@ def optimal(params: Named, state: Named, trial: Named) -> Outputs:
     cued = _observe(runs, trial.true_mean, params.catch_noise**2 + (1e-7 * scale.width) ** 2, scale)
     runs = jax.tree.map(lambda seen, unseen: jnp.where(trial.catch, seen, unseen), cued, runs)
 
-    inside, moment = _on_scale(runs, scale)
+    inside, centres, pull, squared = _on_scale(runs, scale)
     relative = runs.log_weights - jax.lax.stop_gradient(runs.log_weights.max())
     weights = jnp.exp(relative)
     total = (weights * inside).sum()
+    belief = (weights * (inside * centres + pull)).sum() / total
+    apart = centres - belief
     return {
-        "belief": (weights * moment).sum() / total,
+        "belief": belief,
+        "belief_variance": (weights * (squared + apart * (2 * pull + apart * inside))).sum()
+        / total,
         "changepoint_probability": weights[0] * inside[0] / total,
         **runs._replace(log_weights=relative - jnp.log(total))._asdict(),
     }

@@ -144,8 +144,11 @@ def _of_options(tracker: Tracker) -> Learner:
         return tracker.opening(params, scale, lambda: scale.position(params.initial_value))
 
     def valued(params: Named, state: Outputs, scale: Scale) -> Outputs:
-        bonus = params.exploration_bonus * tracker.sd(params, state, scale) if tracker.drift else 0
-        return {**state, "values": scale.chance(tracker.belief(state, scale) + bonus)}
+        values = scale.chance(tracker.belief(state, scale))
+        if not tracker.drift:
+            return {**state, "values": values}
+        sd = tracker.sd(params, state, scale) / scale.reach
+        return {**state, "values": values + params.exploration_bonus * sd, "belief_variance": sd**2}
 
     def initial(params: Named, options: Any) -> Outputs:
         one = valued(params, opening(params, options.scale), options.scale)

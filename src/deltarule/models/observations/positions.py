@@ -186,7 +186,7 @@ class Ratings(_Positions):
 
     @property
     def name(self) -> str:
-        return "ratings" if self.ends is None else f"ratings of {self.column}"
+        return "ratings" if self.column == "prediction" else f"ratings of {self.column}"
 
     @property
     def meaning(self) -> str:
@@ -225,7 +225,7 @@ class Ratings(_Positions):
         return scale.confine(scale.first + index * scale.resolution)
 
     def simulated(self, study: Study, drawn: NDArray[Any], columns: Columns) -> dict[str, Any]:
-        if self.after_outcome:
+        if self._is_a_row_early(study):
             drawn = np.where(is_followed(study.data), np.roll(drawn, -1), np.nan)
         return super().simulated(study, drawn, columns)
 
@@ -235,7 +235,8 @@ class Ratings(_Positions):
     def _checked(self, study: Study) -> NDArray[Any]:
         if self.column not in study.data:
             raise unknown("column", self.column, study.data.columns)
-        if self.ends and study.realigned and self.after_outcome is None:
+        is_moved = self.ends is None or self._has_role(study)
+        if study.realigned and not is_moved and self.after_outcome is None:
             raise InputError(
                 "--response-after-outcome moved the predictions to the next trial's row, but not "
                 f"{self.column}. If that too was given after its row's outcome, write "
@@ -249,9 +250,35 @@ class Ratings(_Positions):
                 f"{study.data['participant'][wrong].iloc[0]}, and the model's scale for it is "
                 "{:g} to {:g}. Widen that, or leave a missed response empty.".format(*self.ends)
             )
-        return (
-            rating.where(is_followed(study.data)).shift() if self.after_outcome else rating
-        ).to_numpy()
+        if self._is_a_row_early(study):
+            rating = rating.where(is_followed(study.data)).shift()
+        return rating.to_numpy()
+
+    def _has_role(self, study: Study) -> bool:
+        """If so, reading has put it on the row of the prediction with which it was given."""
+        return self.column == "confidence" and study.scale.confidence is not None
+
+    def _is_a_row_early(self, study: Study) -> bool:
+        return bool(self.after_outcome) and not self._has_role(study)
+
+
+@dataclass(frozen=True)
+class Confidence(Ratings):
+    """The role `confidence`, on the scale that the study gives it."""
+
+    column: str = "confidence"
+
+    def __post_init__(self) -> None:
+        pass
+
+    def observed(self, study: Study) -> Columns:
+        observed = super().observed(study)
+        # For centring. Cross-validation hides some of what is scored, but not that it was given.
+        return observed | {"given": observed["scored"]}
+
+    def _own(self, scale: Scale) -> Scale:
+        assert scale.confidence is not None
+        return scale.confidence
 
 
 def _until_first(present: NDArray[np.bool_], begins: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ import pandas as pd
 from deltarule.models.variants import described
 from deltarule.report.contents import Contents
 from deltarule.report.page import Block, Bullets
-from deltarule.report.references import model_parts, unnamed_responses
+from deltarule.report.references import adaptations, model_parts, unnamed_responses
 from deltarule.report.sections import cross_validation
 from deltarule.report.sections.data import failures
 from deltarule.wording import exact, in_full, number, span, when
@@ -65,6 +65,7 @@ def models(contents: Contents) -> Iterator[str]:
     if known := [f"{part} is {meaning}" for part, meaning in model_parts(contents).items()]:
         yield f"In the models' names, {'; '.join(known)}."
     yield from unnamed_responses(contents)
+    yield from adaptations(contents)
     for model, built_in in run.get("built_in", {}).items():
         if own := [kind for kind in ("learner", "response") if kind not in built_in]:
             yield f"For {model} we used our own {in_full(own)}."

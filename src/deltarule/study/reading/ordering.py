@@ -221,12 +221,14 @@ def _number_trials(draft: Draft) -> None:
 
 
 def realign(draft: Draft, by: str | None) -> None:
-    """Make each response, with its marker's start, the next trial's prediction.
+    """Make each response, with its marker's start and any confidence, the next trial's prediction.
 
     Where no trial follows, a row with no outcome is added to hold it.
     """
     data = draft.data.reset_index(drop=True)
-    responses = data.columns.intersection(["prediction", "start"])
+    responses = data.columns.intersection(
+        ["prediction", "start", *{"confidence"} & {*draft.columns}]
+    )
     is_last = ~is_followed(data)
     blocks = data.groupby(is_new_block(data).cumsum())
     carried = [
