@@ -1,4 +1,8 @@
-"""Predictions of each person's behaviour on trials that their fit never saw."""
+"""Predictions of each person's behaviour on trials that their fit never saw.
+
+This simulates the measures of one chosen part of a task. To compare models by the likelihood of
+held-out trials, see `cross_validation`.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -14,19 +14,21 @@ import pandas as pd
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
 from deltarule.inference.fit import OK, statuses
+from deltarule.inference.hierarchical.cohorts import unit_batches
 from deltarule.inference.hierarchical.importance import PopulationPrior
 from deltarule.inference.hierarchical.population import MEAN_PRIOR_SD, SD_PRIOR_RATE
+from deltarule.inference.hierarchical.start import wide_prior
 from deltarule.inference.individual import start_streams
-from deltarule.inference.likelihood.batches import Batch, batches, with_prior
+from deltarule.inference.likelihood.batches import Batch, with_prior
 from deltarule.inference.likelihood.sequences import Sequences
 from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.multistart import default_starts, explore, maximise_all
 from deltarule.inference.search.optimiser import Objective
 
-ROUNDS = (1, 2 / 3, 2 / 3)
-"""Each learns a prior, goes this share of the way to it, and searches again. Whole steps would
-overshoot, since the curvature is only approximate."""
+ROUNDS = 3
+"""Of learning the prior and searching again under it."""
 _STEPS_A_ROUND = 15
+_NUDGE = 0.02
 _SHARE_OF_STARTS = 1 / 3
 """A prior smooths the surface, and every round adds a start."""
 
@@ -40,25 +42,21 @@ class Shrunken(NamedTuple):
 def shrunken_values(sequences: Sequences, engine: Engine, title: str) -> Shrunken:
     """Every unit has every value: where its own trials say nothing, the prior's centre."""
     free, unit_ids = sequences.free(), np.arange(len(sequences.units))
-    names = list(free.columns[free.any()])
+    names = tuple(free.columns[free.any()])
     axes = Axes(sequences.parameters[name] for name in names)
-    prior = PopulationPrior(axes.typical_mean, np.maximum(1.5 * axes.typical_sd, 1.5))
+    prior = wide_prior(axes)
     if not names:
         return Shrunken(pd.DataFrame(index=unit_ids), prior)
     starts = int(np.ceil(_SHARE_OF_STARTS * (engine.starts or default_starts(len(names)))))
-    work = list(batches(sequences, unit_ids, for_everyone(sequences, names), starts))
+    work = list(unit_batches(sequences, names, unit_ids, starts))
     # Someone who never moved would teach the prior that people have no noise.
     informative = statuses(sequences, 1) == OK
 
     jobs = ((batch, prior, engine.seed, starts) for batch in work)
     modes = in_order(engine.map(first_modes, jobs, title, len(unit_ids)))
-    for round_, share in enumerate(ROUNDS):
+    for round_ in range(ROUNDS):
         used = informative & modes["finite"]
-        best = learned_prior(modes["precision"][used], modes["pull"][used], axes, prior)
-        prior = PopulationPrior(
-            prior.centre + share * (best.centre - prior.centre),
-            prior.spread * (best.spread / prior.spread) ** share,
-        )
+        prior = learned_prior(modes["precision"][used], modes["pull"][used], axes, prior)
         starts_of_unit = [modes["positions"]]
         if round_ == 1:  # a lesser peak near the centre may now be the highest
             starts_of_unit.append(np.tile(logistic(prior.centre), (len(unit_ids), 1)))
@@ -66,12 +64,6 @@ def shrunken_values(sequences: Sequences, engine: Engine, title: str) -> Shrunke
         modes = in_order(engine.map(next_modes, again, title, len(unit_ids)))
     values = np.where(modes["finite"][:, None], axes.value(modes["positions"]), np.nan)
     return Shrunken(pd.DataFrame(values, columns=names), prior)
-
-
-def for_everyone(sequences: Sequences, names: list[str]) -> pd.DataFrame:
-    """A table like `sequences.free()`, in which these parameters are free for every unit."""
-    flags = {name: name in names for name in sequences.parameters}
-    return pd.DataFrame(flags, sequences.units.index)
 
 
 def in_order(results: list[Arrays]) -> Arrays:
@@ -102,21 +94,27 @@ def next_modes(batch: Batch, prior: PopulationPrior, starts: Array) -> Arrays:
 
 
 def _gaussians(batch: Batch, likelihood: Objective, positions: Array) -> Arrays:
-    """Near these positions, the log-likelihood of log odds x is pull·x − x·precision·x / 2."""
-    positions = positions.clip(1e-5, 1 - 1e-5)
-    log_likelihood, gradient, curvature = likelihood(np.arange(len(positions)), positions)
-    slope = positions * (1 - positions)
-    precision = curvature * slope[:, :, None] * slope[:, None, :]
-    # Toward a bound the log odds run on while the value stops, so the likelihood levels off.
-    levelling = (gradient * slope * (2 * positions - 1)).clip(0)
-    precision += levelling[:, :, None] * np.eye(len(batch.free))
-    pull = np.einsum("upq,uq->up", precision, logit(positions)) + gradient * slope
+    """Near these positions, the log-likelihood of log odds x is pull·x − x·precision·x / 2.
+
+    The precision is from differences of gradients. The search's own curvature is far too low for
+    someone who is seldom surprising, and the prior would swing from round to round.
+    """
+    (count, size), log_odds = positions.shape, logit(positions.clip(1e-5, 1 - 1e-5))
+    near = logistic(log_odds[:, None] + _NUDGE * np.eye(size + 1, size, -1))
+    log_likelihood, gradient, _ = likelihood(
+        np.arange(count).repeat(size + 1), near.reshape(-1, size)
+    )
+    gradient = gradient.reshape(near.shape) * near * (1 - near)
+    finite = np.isfinite(log_likelihood[:: size + 1] + gradient.sum(axis=(1, 2)))
+    change = np.where(finite[:, None, None], gradient[:, :1] - gradient[:, 1:], 0) / _NUDGE
+    sizes, directions = np.linalg.eigh((change + change.mT) / 2)
+    precision = (directions * sizes.clip(0)[:, None]) @ directions.mT
     return {
         "unit_ids": batch.unit_ids,
         "positions": positions,
         "precision": precision,
-        "pull": pull,
-        "finite": np.isfinite(log_likelihood + pull.sum(axis=1)),
+        "pull": np.einsum("upq,uq->up", precision, log_odds) + gradient[:, 0],
+        "finite": finite,
     }
 
 
@@ -126,6 +124,7 @@ def learned_prior(
     """The most probable population, given Gaussian likelihoods and a hierarchical fit's priors.
 
     Its fixed point is that of EM, which would take hundreds of steps where people hardly differ.
+    It keeps near the `start`, since the Gaussians hold only there.
     """
     centre, spread = start.centre, start.spread
     for _ in range(_STEPS_A_ROUND):
@@ -136,8 +135,9 @@ def learned_prior(
             (own - own @ covariance @ own).sum(axis=0) + np.eye(len(own)) / MEAN_PRIOR_SD**2,
             own @ from_data.sum(axis=0) + axes.typical_mean / MEAN_PRIOR_SD**2,
         )
+        centre = centre.clip(start.centre - 3 * start.spread, start.centre + 3 * start.spread)
         deviations = from_data + covariance @ (own @ centre) - centre
         determined = (1 - np.einsum("upp->up", covariance) / spread**2).sum(axis=0)
         squares = (deviations**2).sum(axis=0) + 2 * spread**2
-        spread = np.sqrt(squares / (determined + SD_PRIOR_RATE * spread))
+        spread = np.sqrt(squares / (determined + SD_PRIOR_RATE * spread)).clip(max=2 * start.spread)
     return PopulationPrior(centre, spread)

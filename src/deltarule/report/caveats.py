@@ -6,6 +6,7 @@ import pandas as pd
 
 from deltarule.analysis.recovery import too_alike
 from deltarule.report.contents import Contents
+from deltarule.report.held_out import held_out_doubts
 from deltarule.report.misses import missed_checks
 from deltarule.study import ALL
 from deltarule.wording import counted, decimal, listed, number, percent, under, when
@@ -26,6 +27,7 @@ def caveats(contents: Contents) -> Iterator[str]:
         yield "These data are simulated, to show what a report holds."
     if text := no_winner(contents):
         yield text
+    yield from held_out_doubts(contents)
     for model in contents.run.get("unconverged", ()):
         yield (
             f"The hierarchical fit of {model} did not converge. None of its estimates is shown, "

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from deltarule.analysis.cross_validation.scoring import with_held_out_scores
 from deltarule.analysis.estimator import usable
 from deltarule.errors import InputError, unknown
 from deltarule.inference import Fit, latent_variables, normative_values, pooled_values
@@ -84,6 +85,8 @@ class Candidates:
                     "See diagnostics.tsv; a model with fewer free parameters may converge.",
                     name,
                 )
+        if "cross_validate" in job.options:
+            fits = with_held_out_scores(fits, job.estimator.engine)
         return cls(fits, job.seed)
 
     @property

@@ -17,11 +17,12 @@ from deltarule.analysis.estimator import usable
 from deltarule.inference import Engine, Fit
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.fit import OK
-from deltarule.inference.likelihood.batches import Batch, batches
+from deltarule.inference.hierarchical.cohorts import unit_batches
+from deltarule.inference.likelihood.batches import Batch
 from deltarule.inference.likelihood.program import observed_in, observed_prefix
 from deltarule.inference.likelihood.sequences import Sequences, prepare
 from deltarule.inference.search.axes import Array
-from deltarule.inference.shrinkage import for_everyone, in_order, shrunken_values
+from deltarule.inference.shrinkage import in_order, shrunken_values
 from deltarule.models import Model
 from deltarule.models.model import split_columns
 from deltarule.study import UNIT, Study
@@ -108,10 +109,10 @@ def _scoring_only(sequences: Sequences, rows: Array) -> Sequences:
 def _log_likelihoods(
     sequences: Sequences, values: pd.DataFrame, engine: Engine, title: str
 ) -> Array:
-    unit_ids, free = np.arange(len(values)), for_everyone(sequences, list(values))
+    unit_ids = np.arange(len(values))
     jobs = (
         (batch, values.to_numpy(float)[batch.unit_ids])
-        for batch in batches(sequences, unit_ids, free, 1)
+        for batch in unit_batches(sequences, tuple(values), unit_ids, 1)
     )
     return in_order(engine.map(score_batch, jobs, title, len(unit_ids)))["log_likelihood"]
 
