@@ -30,6 +30,7 @@ def analyze(
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
+    cross_validate: bool = False,
     paradigm: str | None = None,
     where: Sequence[str] | None = None,
     column: Mapping[str, str] | None = None,
@@ -80,6 +81,7 @@ def analyze(
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
+        cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
         where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
         column: The column that has a role.
@@ -125,6 +127,7 @@ def check(
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
+    cross_validate: bool = False,
     paradigm: str | None = None,
     where: Sequence[str] | None = None,
     column: Mapping[str, str] | None = None,
@@ -171,6 +174,7 @@ def check(
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
+        cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
         where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
         column: The column that has a role.
@@ -300,6 +304,7 @@ def fit(
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
+    cross_validate: bool = False,
     paradigm: str | None = None,
     where: Sequence[str] | None = None,
     column: Mapping[str, str] | None = None,
@@ -345,6 +350,7 @@ def fit(
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
+        cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
         where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
         column: The column that has a role.
@@ -507,6 +513,7 @@ def recover(
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
+    cross_validate: bool = False,
     paradigm: str | None = None,
     where: Sequence[str] | None = None,
     column: Mapping[str, str] | None = None,
@@ -551,6 +558,7 @@ def recover(
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
+        cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
         where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
         column: The column that has a role.

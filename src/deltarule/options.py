@@ -261,6 +261,9 @@ class Estimation(ModelChanges, Search, total=False):
         "Spec | Sequence[Spec] | None",
         Option("A model beside the defaults.", "NAME", forms.OBJECTS),
     ]
+    cross_validate: Annotated[
+        bool, Option("Also compare the models by held-out likelihood.", None, SWITCH)
+    ]
 
 
 class Latents(TypedDict, total=False):
