@@ -11,6 +11,8 @@ import pytest
 
 import deltarule as dr
 from deltarule import calls
+from deltarule.analysis.group_tests import run_tests
+from deltarule.analysis.measures import compute_measures
 from deltarule.analysis.regression import regress
 from deltarule.options import checked, declared, group_of
 
@@ -45,7 +47,11 @@ def test_results_stand_for_their_study():
     results = dr.simulate("helicopter", "fixed-rate", participants=2, trials=40)
     assert dr.read(results) is results.study
     assert dr.read(results, exclude="sim001").data["participant"].unique().tolist() == ["sim002"]
-    for call in (lambda study: regress(study, "update", ["prediction_error"]),):
+    for call in (
+        compute_measures,
+        lambda study: regress(study, "update", ["prediction_error"]),
+        lambda study: run_tests(compute_measures(study), study=study, family="measures"),
+    ):
         pd.testing.assert_frame_equal(call(results), call(results.study))
     assert len(dr.read(results.data.assign(study="pilot", run=1), scale=(0, 300)).data) == 80
     with pytest.raises(dr.InputError, match="power hold no trials"):

@@ -13,7 +13,7 @@ import pytest
 import deltarule as dr
 from deltarule.report import attention
 from deltarule.report.key_findings import key_findings
-from deltarule.report.trials import TrialAxis
+from deltarule.report.trials import MOST_TICKS, TrialAxis
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing from")  # of one group's name
 
@@ -73,7 +73,7 @@ def test_ticks_name_the_trial_that_is_drawn_there(seed):
     assert (np.diff(axis.places) > 0).all()
     assert list(np.diff(axis.places)[within]) == list(np.diff(trial)[within])
     at = dict(zip(axis.places, trial, strict=True))
-    assert 1 <= len(axis.ticks) <= 9
+    assert 1 <= len(axis.ticks) <= MOST_TICKS
     assert all(at.get(place, named) == named for place, named in axis.ticks)
 
 

@@ -24,7 +24,7 @@ from deltarule.errors import InputError, unknown
 from deltarule.models.model import split_levels
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import LONG, block_conditions
-from deltarule.study import ALL, UNIT, Study
+from deltarule.study import ALL, UNIT, Study, takes_results
 from deltarule.study.design import condition_levels, level_pairs, term_name
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ One is a measure with `conditions` or `sessions`, or two levels of a split param
 """
 
 
+@takes_results
 def run_tests(
     long: pd.DataFrame,
     study: Study,

@@ -6,9 +6,10 @@ import pandas as pd
 
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import Strata, block_conditions, with_conditions
-from deltarule.study import Study
+from deltarule.study import Study, takes_results
 
 
+@takes_results
 def compute_measures(study: Study, *, simulated_only: bool = False) -> pd.DataFrame:
     """Every measure that the study's columns allow, for whole sessions and by condition.
 

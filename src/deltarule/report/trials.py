@@ -19,7 +19,7 @@ NOT_LATENT = [
     *["prediction_error", "predicted_update", "belief"],
 ]
 SESSION = ["participant", "session"]
-MOST_TICKS = 8
+MOST_TICKS = 10
 ROUND_NUMBERS = np.r_[1, 2, 5, np.outer(10 ** np.arange(16), [10, 20, 25, 50]).ravel()]
 
 

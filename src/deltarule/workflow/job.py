@@ -10,7 +10,6 @@ import pandas as pd
 from deltarule.analysis.cross_validation.differences import SCORE
 from deltarule.analysis.cross_validation.scoring import METHOD
 from deltarule.analysis.estimator import Estimator
-from deltarule.errors import InputError
 from deltarule.inference import Engine
 from deltarule.models import MODEL_NAMES, Model, Response, Spec, get_models
 from deltarule.models.variants import own_options
@@ -44,10 +43,6 @@ class Job:
         return self.estimator.engine.seed
 
     def read(self, data: Data) -> Study:
-        if isinstance(data, Results):
-            if data.study is None:
-                raise InputError(f"The results of {data.run['command']} hold no trials to analyse.")
-            data = data.study
         return read(data, **only(Reading, self.options))
 
     def models(self, study: Study, *further: Spec) -> list[Model]:

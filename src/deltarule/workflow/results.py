@@ -81,6 +81,7 @@ class Results:
         return rendered(
             "notebook.html",
             **self._opening(),
+            study=self.study,
             headline=headline,
             table=headline and self.tables[headline],
             tables=list(self.tables),
@@ -91,8 +92,7 @@ class Results:
         """What a notebook shows first."""
         from deltarule.report.sections import opening
 
-        shown = opening(self._contents())
-        return shown if shown["findings"] else shown | {"text": self.summary()}
+        return opening(self._contents())
 
     @property
     def figures(self) -> dict[str, str]:

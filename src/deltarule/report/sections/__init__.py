@@ -25,7 +25,7 @@ from deltarule.wording import counted
 TITLES = {
     "describe": "Description",
     "fit": "Fit",
-    "simulate": "Simulation",
+    "simulate": "Trials",
     "recover": "Recovery",
     "check": "Predictive checks",
     "power": "Power analysis",
