@@ -26,7 +26,7 @@ def analyze(
     free: Sequence[str] | None = None,
     bound: Mapping[str, tuple[float, float]] | None = None,
     prior: Mapping[str, tuple[float, float] | None] | None = None,
-    split: Mapping[str, str] | None = None,
+    split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
@@ -77,7 +77,7 @@ def analyze(
         free: Free a parameter that is usually fixed.
         bound: Other bounds.
         prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column.
+        split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
@@ -123,7 +123,7 @@ def check(
     free: Sequence[str] | None = None,
     bound: Mapping[str, tuple[float, float]] | None = None,
     prior: Mapping[str, tuple[float, float] | None] | None = None,
-    split: Mapping[str, str] | None = None,
+    split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
@@ -170,7 +170,7 @@ def check(
         free: Free a parameter that is usually fixed.
         bound: Other bounds.
         prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column.
+        split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
@@ -300,7 +300,7 @@ def fit(
     free: Sequence[str] | None = None,
     bound: Mapping[str, tuple[float, float]] | None = None,
     prior: Mapping[str, tuple[float, float] | None] | None = None,
-    split: Mapping[str, str] | None = None,
+    split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
@@ -346,7 +346,7 @@ def fit(
         free: Free a parameter that is usually fixed.
         bound: Other bounds.
         prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column.
+        split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
@@ -387,6 +387,8 @@ def power(
     effect: Mapping[str, tuple[float, float]],
     set: Mapping[str, float] | None = None,
     schedule: str | Path | pd.DataFrame | None = None,
+    factor: Mapping[str, Sequence[str]] | None = None,
+    correlation: float | None = None,
     confidence_scale: Sequence[float] | None = None,
     parametric: bool = False,
     fix: Mapping[str, float] | None = None,
@@ -402,6 +404,7 @@ def power(
     participants: int | Sequence[int] = (20, 40, 80),
     trials: int | Sequence[int] | None = None,
     ages: tuple[float, float] | None = None,
+    interaction: str | None = None,
     sd: float | None = None,
     pilot: str | Path | Results | None = None,
     studies: int = 100,
@@ -411,15 +414,18 @@ def power(
 
     `effect={"learning_rate": (0.4, 0.5)}` gives two groups' means, and `participants` a group's
     size. With `ages=(8, 18)` the mean instead changes linearly over those ages, in one group.
+    With `factor={"drug": ["placebo", "active"]}` it changes within people, between those levels.
     People vary round their mean by `sd`, else as in the `pilot`, else as in a realistic population.
     With a pilot and no task, the studies replay the pilot's own trials.
 
     Args:
         task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. By default the pilot's, or helicopter.
         model: By default the pilot's, or the task's usual model.
-        effect: Two groups' means of a parameter.
+        effect: A parameter's means in two groups, or at the first factor's levels.
         set: Simulate everyone with this value.
         schedule: The effort task's points and thresholds.
+        factor: Everyone does the task at each level. Several cross.
+        correlation: Of a person's true values in two conditions; by default 0.7.
         confidence_scale: For a model with +confidence; by default 0 100.
         parametric: ANOVA and t-tests in place of rank tests.
         fix: Hold a parameter.
@@ -435,6 +441,7 @@ def power(
         participants: Sizes of a group. Default: 20,40,80.
         trials: A person; by default the task's.
         ages: Test a slope: the mean goes from A to B over these ages.
+        interaction: Test the first factor's interaction with this one, or with group.
         sd: The parameter's SD between people.
         pilot: Draw people like those fitted here.
         studies: Simulated studies. Default: 100.
@@ -509,7 +516,7 @@ def recover(
     free: Sequence[str] | None = None,
     bound: Mapping[str, tuple[float, float]] | None = None,
     prior: Mapping[str, tuple[float, float] | None] | None = None,
-    split: Mapping[str, str] | None = None,
+    split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
@@ -554,7 +561,7 @@ def recover(
         free: Free a parameter that is usually fixed.
         bound: Other bounds.
         prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column.
+        split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
         add_model: A model beside the defaults.
@@ -621,24 +628,29 @@ def simulate(
     *,
     set: Mapping[str, float] | None = None,
     schedule: str | Path | pd.DataFrame | None = None,
+    factor: Mapping[str, Sequence[str]] | None = None,
+    correlation: float | None = None,
     confidence_scale: Sequence[float] | None = None,
     fix: Mapping[str, float] | None = None,
     free: Sequence[str] | None = None,
     bound: Mapping[str, tuple[float, float]] | None = None,
     prior: Mapping[str, tuple[float, float] | None] | None = None,
-    split: Mapping[str, str] | None = None,
+    split: Mapping[str, str | Sequence[str]] | None = None,
     seed: int = 0,
     scheduler: Any | None = None,
     progress: bool | Literal['notebook'] = 'notebook',
     checkpoint: str | Path | None = None,
     trials: int | None = None,
     groups: Mapping[str, Mapping[str, float]] | None = None,
+    shift: Sequence[tuple[str, float, Mapping[str, str]]] | None = None,
 ) -> Results:
     """A simulated study: `data`, `true_parameters`, and `study` for the other calls to take.
 
     `set` gives everyone one value of a parameter; the rest are drawn from realistic ranges.
     `groups` gives each group's mean of some parameters, round which its `participants` vary:
     `{"young": {"learning_rate": 0.3}, "old": {"learning_rate": 0.5}}`.
+    With `factor={"drug": ["placebo", "active"]}` everyone does the task at each level, and
+    `shift=[("learning_rate", 0.15, {"drug": "active"})]` plants an effect.
 
     Args:
         task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. Default: helicopter.
@@ -646,16 +658,19 @@ def simulate(
         participants: How many. Default: 30.
         set: Simulate everyone with this value.
         schedule: The effort task's points and thresholds.
+        factor: Everyone does the task at each level. Several cross.
+        correlation: Of a person's true values in two conditions; by default 0.7.
         confidence_scale: For a model with +confidence; by default 0 100.
         fix: Hold a parameter.
         free: Free a parameter that is usually fixed.
         bound: Other bounds.
         prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column.
+        split: A value for each level of a column. NAME=A,B crosses two.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
         progress: Show progress: True, False, or in a notebook only. Default: notebook.
         checkpoint: A folder for finished fits, from which a run goes on.
         trials: A person; by default the task's own.
         groups: Each group's means of some parameters.
+        shift: Add to a parameter's mean at some levels.
     """

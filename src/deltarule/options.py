@@ -241,8 +241,10 @@ class Constraints(TypedDict, total=False):
 
 class ModelChanges(Constraints, total=False):
     split: Annotated[
-        Mapping[str, str],
-        Option("A value for each level of a column.", "NAME=COLUMN", forms.SPLITS),
+        Mapping[str, str | Sequence[str]],
+        Option(
+            "A value for each level of a column. NAME=A,B crosses two.", "NAME=COLUMN", forms.SPLITS
+        ),
     ]
 
 
@@ -301,6 +303,16 @@ class NewStudy(Simulation, total=False):
         "str | Path | pd.DataFrame | None",
         Option("The effort task's points and thresholds.", "FILE", FILE),
     ]
+    factor: Annotated[
+        Mapping[str, Sequence[str]] | None,
+        Option("Everyone does the task at each level. Several cross.", "NAME=A,B", forms.FACTORS),
+    ]
+    correlation: Annotated[
+        float | None,
+        Option(
+            "Of a person's true values in two conditions; by default 0.7.", "R", forms.CORRELATION
+        ),
+    ]
     confidence_scale: Annotated[
         Sequence[float] | None,
         Option("For a model with +confidence; by default 0 100.", "LOW HIGH", ENDS),
@@ -354,6 +366,10 @@ class SimulateOptions(NewStudy, ModelChanges, Running, total=False):
         Mapping[str, Mapping[str, float]] | None,
         Option("Each group's means of some parameters.", None, forms.PYTHON_ONLY),
     ]
+    shift: Annotated[
+        Sequence[tuple[str, float, Mapping[str, str]]] | None,
+        Option("Add to a parameter's mean at some levels.", "NAME=X,FACTOR=LEVEL", forms.SHIFTS),
+    ]
 
 
 class PowerOptions(NewStudy, Parametric, Constraints, Search, Running, total=False):
@@ -373,6 +389,10 @@ class PowerOptions(NewStudy, Parametric, Constraints, Search, Running, total=Fal
     ages: Annotated[
         tuple[float, float] | None,
         Option("Test a slope: the mean goes from A to B over these ages.", "LOW:HIGH", forms.AGES),
+    ]
+    interaction: Annotated[
+        str | None,
+        Option("Test the first factor's interaction with this one, or with group.", "NAME", NAME),
     ]
     sd: Annotated[float | None, Option("The parameter's SD between people.", "X", POSITIVE)]
     pilot: Annotated[
@@ -421,7 +441,12 @@ CALLS: dict[str, type] = {
     ),
     "power": _after(
         PowerOptions,
-        effect=Option("Two groups' means of a parameter.", "NAME=A:B", forms.EFFECT, default=...),
+        effect=Option(
+            "A parameter's means in two groups, or at the first factor's levels.",
+            "NAME=A:B",
+            forms.EFFECT,
+            default=...,
+        ),
         task=Option(f"{_TASKS} By default the pilot's, or helicopter.", "NAME", forms.OBJECT),
         model=Option("By default the pilot's, or the task's usual model.", "NAME", forms.OBJECT),
     ),

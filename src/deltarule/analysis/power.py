@@ -1,8 +1,9 @@
 """Power: how often whole simulated studies, fitted and tested, find an effect."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,119 +12,19 @@ from scipy.stats import binomtest
 
 from deltarule.analysis import significance
 from deltarule.analysis.estimator import Estimator, usable
-from deltarule.analysis.recovery import clone_participants, keep_participants
+from deltarule.analysis.factor_tests import FACTOR, factor_tests
+from deltarule.analysis.plan import GROUPS, Plan
+from deltarule.analysis.recovery import keep_participants
 from deltarule.analysis.robust import slope_test
-from deltarule.errors import InputError
-from deltarule.inference import Fit, draw_values, simulate_study
-from deltarule.inference.draws import draw_round
-from deltarule.models import Model
-from deltarule.paradigms.task import Schedule, Task
+from deltarule.inference import Fit, simulate_study
+from deltarule.inference.factorial import units_of
 from deltarule.streams import stream
 from deltarule.study import ALL, UNIT, Study
+from deltarule.study.design import compared_levels, term_name
 
 logger = logging.getLogger("deltarule")
 
-GROUPS = ("A", "B")
 ROWS_AT_ONCE = 1_000_000
-FEWEST_DEGREES_OF_FREEDOM = 2
-
-
-@dataclass(frozen=True)
-class Pilot:
-    """An earlier study's fits, as the population and the task of a planned one."""
-
-    study: Study
-    parameters: pd.DataFrame
-    hierarchical: bool
-    name: str = "the pilot's own trials"
-
-    @property
-    def estimates(self) -> pd.DataFrame:
-        return self.parameters.pivot(index=UNIT, columns="parameter", values="estimate")
-
-    def design(self, labels: list[str], groups: list[str], trials: int | None, seed: int) -> Study:
-        """Gives new people the pilot's sequences, cut or repeated to a length."""
-        trials = trials or int(self.study.data.groupby(["participant", "session"]).size().median())
-        clones = clone_participants(
-            self.study, len(labels), seed=seed, purpose=labels[0], trials=trials
-        )
-        participant, group = (pd.array(each, "str").repeat(trials) for each in (labels, groups))
-        return replace(clones, data=clones.data.assign(participant=participant, group=group))
-
-    def spread(self, name: str) -> float:
-        """The SD of a parameter's estimates within the pilot's groups."""
-        rows = self.parameters[self.parameters["parameter"] == name]
-        cells = rows.groupby(["group", "session", "condition"])["estimate"]
-        freedom = len(rows) - cells.ngroups
-        squares = ((rows["estimate"] - cells.transform("mean")) ** 2).sum()
-        if freedom < FEWEST_DEGREES_OF_FREEDOM or not squares:
-            raise InputError(f"The pilot does not show how much {name} varies. Pass --sd.")
-        # Shrunken estimates vary less than the people do, by their posterior variance.
-        hidden = (rows["standard_error"] ** 2).mean() if self.hierarchical else 0
-        return float(np.sqrt(squares / freedom + hidden))
-
-    def lend_values(self, values: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-        """Give each person the estimates of one of the pilot's, drawn with replacement."""
-        lent = self.estimates.sample(len(values), replace=True, random_state=rng)
-        values = values.copy()
-        values.update(lent.set_axis(values.index))
-        return values
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A planned study, and the effect that it is to find."""
-
-    model: Model
-    parameter: str
-    effect: tuple[float, float]
-    """The parameter's mean in the two groups, or at the two ends of `ages`."""
-    task: Task | Pilot
-    pilot: Pilot | None
-    overrides: Mapping[str, float]
-    alpha: float
-    sd: float | None = None
-    ages: tuple[float, float] | None = None
-    schedule: Schedule | None = None
-    parametric: bool | None = None
-
-    def design(self, labels: list[str], groups: list[str], trials: int | None, seed: int) -> Study:
-        if isinstance(task := self.task, Pilot):
-            return task.design(labels, groups, trials, seed)
-        return task.design(labels, seed=seed, trials=trials, groups=groups, schedule=self.schedule)
-
-    def draw(self, study: Study, means: np.ndarray, seed: int) -> pd.DataFrame:
-        """Everyone's values, given each one's expected value of the parameter."""
-        name, sd = self.parameter, self.sd
-        values = draw_values(study, self.model, seed=seed, means={name: means})
-        rng = stream(seed, values["participant"].iloc[0], "planned population")
-        if self.pilot:
-            values, sd = self.pilot.lend_values(values, rng), sd or self.pilot.spread(name)
-        if sd:
-            parameter = self.model.parameters_on(study.scale)[name]
-            values[name] = draw_round(means, sd, (parameter.low, parameter.high), rng)
-        return values.assign(**self.overrides)
-
-    def describe_test(self, hierarchical: str | None) -> str:
-        subject = "the slope on age" if self.ages else "the difference between the groups"
-        if hierarchical:
-            how = f"in the population model of a hierarchical fit ({hierarchical.upper()})"
-        elif self.ages:
-            how = "by Theil-Sen regression of the individual estimates (by ranks if many are tied)"
-        else:
-            name = "t" if self.parametric else "Mann-Whitney"
-            how = f"by a {name} test of the individual estimates"
-        return f"Each study tested {subject} {how}, two-sided and uncorrected at {self.alpha:g}."
-
-    def describe_population(self, drawn_sd: float) -> str:
-        others = "drawn from the model's realistic population"
-        if self.pilot:
-            others = f"resampled from the pilot's {len(self.pilot.estimates)} fits"
-        held = "".join(f" Everyone had {key} = {value:g}." for key, value in self.overrides.items())
-        return (
-            f"People varied round their mean of {self.parameter} with an SD of {drawn_sd:.2g}. "
-            f"Their other parameters were {others}.{held}"
-        )
 
 
 def estimate_power(
@@ -134,15 +35,15 @@ def estimate_power(
     Each study is simulated at the largest size, and a smaller one is its first participants.
     """
     seed, rows, drawn = estimator.engine.seed, [], []
+    runs = max(sizes) * len(plan.groups) * math.prod(map(len, plan.factors.values()))
     for length in trials:
-        at_once = max(1, ROWS_AT_ONCE // (max(sizes) * len(GROUPS) * length))
+        at_once = max(1, ROWS_AT_ONCE // (runs * length))
         for first in range(1, studies + 1, at_once):
             last = min(first + at_once - 1, studies)
             logger.info("%d trials: studies %d to %d of %d", length, first, last, studies)
             people = pd.concat(_recruit(plan, n, max(sizes), seed) for n in range(first, last + 1))
-            study, values = _simulate(plan, people, length, seed)
-            people["true"] = values[plan.parameter].to_numpy()
-            found = _run_studies(plan, estimator, study, people, sizes)
+            study, units, values = _simulate(plan, people, length, seed)
+            found = _run_studies(plan, estimator, study, units, sizes)
             rows += [{"trials": length} | row for row in found]
             if length == trials[0]:
                 drawn.append(values.select_dtypes("number"))
@@ -158,24 +59,37 @@ def estimate_power(
 
 def _recruit(plan: Plan, study: int, n: int, seed: int) -> pd.DataFrame:
     """A study's people. `x` is 0 where the mean is the effect's first value, 1 at its second."""
-    if plan.ages:
-        people = pd.DataFrame({"group": ALL, "x": stream(seed, study, "ages").random(n)})
-    else:
-        people = pd.DataFrame({"group": np.repeat(GROUPS, n), "x": np.repeat([0.0, 1.0], n)})
+    groups = np.repeat(plan.groups, n)
+    x = stream(seed, study, "ages").random(n) if plan.ages else 1.0 * (groups == GROUPS[1])
+    people = pd.DataFrame({"group": groups, "x": x})
     people = people.assign(study=study, place=np.arange(len(people)) % n + 1)
     return people.assign(participant=f"{study}-" + people["group"] + people["place"].astype(str))
 
 
 def _simulate(
     plan: Plan, people: pd.DataFrame, trials: int, seed: int
-) -> tuple[Study, pd.DataFrame]:
+) -> tuple[Study, pd.DataFrame, pd.DataFrame]:
+    """The study, what is known of each unit, and all the values that were drawn."""
     design = plan.design(list(people["participant"]), list(people["group"]), trials, seed)
     design = replace(design, covariates=("age",) if plan.ages else (), groups=GROUPS)
     if plan.ages:
         ages = pd.Series(np.interp(people["x"], [0, 1], plan.ages), people["participant"])
         design = replace(design, data=design.data.assign(age=design.data["participant"].map(ages)))
-    values = plan.draw(design, np.interp(people["x"], [0, 1], plan.effect), seed)
-    return simulate_study(design, plan.model, values, seed=seed, purpose="power"), values
+    units = units_of(design)[list(dict.fromkeys([*UNIT, *plan.factors]))].merge(people, how="left")
+    units = _with_effect(plan, units)
+    values = plan.draw(design, np.interp(units["x"], [0, 1], plan.effect), seed)
+    study = simulate_study(design, plan.model, values, seed=seed, purpose="power")
+    return study, units.assign(true=values[plan.parameter].to_numpy()), values
+
+
+def _with_effect(plan: Plan, units: pd.DataFrame) -> pd.DataFrame:
+    """With each unit's `x`, and the `contrast` on which a slope is the size of the effect."""
+    if not plan.factors:
+        return units.assign(contrast=units["x"])
+    places = np.array(
+        [pd.Index(own).get_indexer(units[name]) / (len(own) - 1) for name, own in plan.term.items()]
+    )
+    return units.assign(x=places.prod(axis=0), contrast=(places - 0.5).prod(axis=0))
 
 
 def _run_studies(
@@ -192,24 +106,31 @@ def _run_studies(
             sample = _with_estimates(sample, fit, plan.parameter)
             p, effect = _population_effect(plan, fit)
         else:
-            p, effect = _test(plan, sample), _slope(sample["x"], sample["estimate"])
+            p, effect = _test(plan, sample), _slope(sample["contrast"], sample["estimate"])
         yield {
             "participants": size,
             "study": number,
             "p": p,
             "true_sd": (sample["true"] - np.interp(sample["x"], [0, 1], plan.effect)).std(),
-            "true_effect": _slope(sample["x"], sample["true"]),
+            "true_effect": _slope(sample["contrast"], sample["true"]),
             "recovered_effect": effect,
             "correlation": sample[["true", "estimate"]].corr().to_numpy()[0, 1],
         }
 
 
 def _with_estimates(people: pd.DataFrame, fit: Fit, parameter: str) -> pd.DataFrame:
-    estimates = fit.parameters[fit.parameters["parameter"] == parameter].set_index("participant")
-    return people.assign(estimate=people["participant"].map(estimates["estimate"]).astype(float))
+    estimates = fit.parameters.loc[fit.parameters["parameter"] == parameter, [*UNIT, "estimate"]]
+    return people.merge(estimates, how="left", on=UNIT).astype({"estimate": float})
 
 
 def _test(plan: Plan, sample: pd.DataFrame) -> float:
+    if plan.factors:
+        tests = factor_tests(sample["estimate"], sample[list(plan.factors)], sample, plan.groups)
+        wanted = FACTOR, term_name(plan.term), ALL
+        found = (
+            row["p"] for row in tests if (row["question"], row["term"], row["groups"]) == wanted
+        )
+        return next(found, np.nan)
     if plan.ages:
         return slope_test(sample["estimate"], sample["x"]).p
     test = significance.two_sample_t if plan.parametric else significance.mann_whitney
@@ -221,9 +142,17 @@ def _population_effect(plan: Plan, fit: Fit) -> tuple[float, float]:
     if not usable(fit) or fit.population is None:
         return np.nan, np.nan
     terms = fit.population[fit.population["parameter"] == plan.parameter].set_index("term")
+    if plan.factors:
+        row = terms[terms["p"].notna() & (terms["factor"] == term_name(plan.term))].iloc[0]
+        return row["p"], row["estimate"] * math.prod(map(_sign, plan.term.values()))
     if plan.ages:
         return terms.at["age", "p"], terms.at["age", "estimate"] * (plan.ages[1] - plan.ages[0])
     return terms.at["A - B", "p"], -terms.at["A - B", "estimate"]
+
+
+def _sign(levels: Sequence[str]) -> int:
+    """Whether the population's table takes the first of two levels from the second."""
+    return 1 if compared_levels(levels) == [(levels[1], levels[0])] else -1
 
 
 def _slope(x: pd.Series, y: pd.Series) -> float:

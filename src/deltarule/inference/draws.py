@@ -28,10 +28,12 @@ def draw_values(
     seed: int = 0,
     purpose: str = "population",
     means: Mapping[str, Any] | None = None,
+    correlation: float = 0,
 ) -> pd.DataFrame:
     """Values for each of the study's units, NaN for a parameter that has no effect on one.
 
     For a parameter in `means` (one number, or one a unit), people vary round that expected value.
+    The units of one person have this `correlation` in log odds.
     """
     sequences = prepare(study, model)
     free, names = sequences.free(), list(sequences.parameters)
@@ -45,12 +47,22 @@ def draw_values(
         centres[:, names.index(name)] = _centre_for(
             name, sequences.parameters[name], np.asarray(mean, float)
         )
-    labels = sequences.labels(np.arange(len(free)))
-    spread = [
-        stream(seed, *unit, model.name, purpose).standard_normal(len(names)) for unit in labels
-    ]
+    spread = draw_normal(sequences.units, len(names), correlation, seed, model.name, purpose)
     values = pd.DataFrame(axes.value(logistic(centres + axes.typical_sd * spread)), columns=names)
     return pd.concat([sequences.units[UNIT], values.where(free).loc[:, free.any()]], axis=1)
+
+
+def draw_normal(units: pd.DataFrame, n: int, correlation: float, seed: int, *purpose: str) -> Array:
+    """`n` standard normal numbers for each unit, correlated between those of one person."""
+
+    def drawn(labels: Any) -> Array:
+        return np.array([stream(seed, *each, *purpose).standard_normal(n) for each in labels])
+
+    own = drawn(units[UNIT].to_numpy())
+    if not correlation:
+        return own
+    shared = drawn(units[["participant"]].to_numpy())
+    return np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own
 
 
 def covers_a_range(fit: Fit) -> bool:
@@ -98,21 +110,24 @@ def draw_uniform(
     return values
 
 
-def draw_round(
-    means: np.ndarray, sd: float, bounds: tuple[float, float], rng: np.random.Generator
-) -> np.ndarray:
+def draw_round(means: Array, sd: float, bounds: tuple[float, float], normal: Array) -> Array:
     """Values within the bounds that have these means and this SD: a scaled beta distribution.
 
-    Close to a bound no distribution has so large an SD, and it is reduced to what fits.
+    Each lies at the quantile of its `normal` number. Close to a bound no distribution has so large
+    an SD, and it is reduced to what fits.
 
-    >>> drawn = draw_round(np.full(20_000, 10.0), 4, (0, 60), np.random.default_rng(0))
+    >>> normal = np.random.default_rng(0).standard_normal(20_000)
+    >>> drawn = draw_round(np.full(20_000, 10.0), 4, (0, 60), normal)
     >>> round(drawn.mean()), round(drawn.std())
     (10, 4)
     """
+    from scipy.special import betaincinv, ndtr  # slow to import, and a plain fit does without it
+
     low, high = bounds
     share = (means - low) / (high - low)
     concentration = np.maximum(share * (1 - share) * ((high - low) / sd) ** 2 - 1, 0.1)
-    return low + (high - low) * rng.beta(share * concentration, (1 - share) * concentration)
+    shapes = share * concentration, (1 - share) * concentration
+    return low + (high - low) * betaincinv(*shapes, ndtr(normal))
 
 
 def population_of(model: Model, scale: Scale) -> pd.DataFrame:

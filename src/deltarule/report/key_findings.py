@@ -1,6 +1,6 @@
 """The findings, in a few plain sentences."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from deltarule.report.contents import Contents
 from deltarule.report.effects import about_behaviour, about_parameters, main_results
 from deltarule.report.held_out import about_held_out
 from deltarule.report.misses import about_checks
+from deltarule.report.plans import about_power
 from deltarule.study import ALL
 from deltarule.wording import (
     counted,
@@ -20,7 +21,6 @@ from deltarule.wording import (
     number,
     percent,
     probability,
-    span,
     under,
     when,
     with_interval,
@@ -28,7 +28,6 @@ from deltarule.wording import (
 
 DECISIVE_DIFFERENCE = 6
 """The least lead in BIC that counts as strong evidence."""
-ENOUGH_POWER = 0.8
 
 
 def key_findings(contents: Contents) -> list[tuple[str, str]]:
@@ -44,7 +43,7 @@ def key_findings(contents: Contents) -> list[tuple[str, str]]:
         "Checks": [_together(about_checks(contents))],
         "Recovery": [_recovery(contents)],
         "Reliability": [_reliability(contents)],
-        "Power": _power(contents),
+        "Power": about_power(contents),
     }
     return [
         (when(not place, topic), text)
@@ -188,30 +187,3 @@ def _reliability(contents: Contents) -> str:
             ),
         ]
     )
-
-
-def _power(contents: Contents) -> Iterator[str]:
-    table = contents.table("power")
-    if table.empty:
-        return
-    plan = contents.run["power"]
-    if plan["effect"][0] == plan["effect"][1]:
-        yield (
-            f"With no true effect on {plan['parameter']}, the share of studies that report one "
-            f"is {span(table['power'], percent)}; it should be {percent(plan['alpha'])}."
-        )
-        return
-    whom = "participants" if plan.get("ages") else "participants a group"
-    for trials, rows in table.sort_values("participants").groupby("trials"):
-        enough = rows[rows["power"] >= ENOUGH_POWER]
-        row = enough.iloc[0] if len(enough) else rows.iloc[-1]
-        low, high = percent(row["low"]), percent(row["high"])
-        power = f"{percent(row['power'])} (95% interval {low} to {high})"
-        size, goal = f"{number(row['participants'])} {whom}", f"{percent(ENOUGH_POWER)} power"
-        if len(enough):
-            yield (
-                f"With {trials:,} trials, the smallest size tried that reaches {goal} is {size}, "
-                f"at {power}."
-            )
-        else:
-            yield f"With {trials:,} trials, no size tried reaches {goal}: {size} give {power}."

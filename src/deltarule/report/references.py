@@ -128,6 +128,9 @@ REFERENCES = {
     "Psychological Review, 87(6), 532–552.",
     "Piray & Daw, 2020": "Piray, P., & Daw, N. D. (2020). A simple model for learning in volatile "
     "environments. PLoS Computational Biology, 16(7), e1007963.",
+    "Pustejovsky & Tipton, 2018": "Pustejovsky, J. E., & Tipton, E. (2018). Small-sample methods "
+    "for cluster-robust variance estimation and hypothesis testing in fixed effects models. "
+    "Journal of Business & Economic Statistics, 36(4), 672–683.",
     "Rescorla & Wagner, 1972": "Rescorla, R. A., & Wagner, A. R. (1972). A theory of Pavlovian "
     "conditioning: Variations in the effectiveness of reinforcement and nonreinforcement. In "
     "A. H. Black & W. F. Prokasy (Eds.), Classical conditioning II: Current research and theory "
@@ -148,6 +151,8 @@ REFERENCES = {
     "convergence of MCMC (with discussion). Bayesian Analysis, 16(2), 667–718.",
     "Wilson & Collins, 2019": "Wilson, R. C., & Collins, A. G. E. (2019). Ten simple rules for the "
     "computational modeling of behavioral data. eLife, 8, e49547.",
+    "Zhang, 2012": "Zhang, J.-T. (2012). An approximate Hotelling T2-test for heteroscedastic "
+    "one-way MANOVA. Open Journal of Statistics, 2(1), 1–11.",
 }
 
 

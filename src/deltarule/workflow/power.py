@@ -4,10 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
-from deltarule.analysis.power import Pilot, Plan, estimate_power
+from deltarule.analysis.estimator import Estimator
+from deltarule.analysis.factor_tests import FEWEST_AT_A_LEVEL, GROUP
+from deltarule.analysis.plan import Pilot, Plan
+from deltarule.analysis.power import estimate_power
 from deltarule.analysis.recovery import keep_participants
 from deltarule.errors import InputError, unknown
 from deltarule.inference import draw_values, simulate_study
+from deltarule.inference.factorial import correlation_of, units_of
 from deltarule.inference.likelihood.sequences import prepare
 from deltarule.models import Model, Spec, get_model
 from deltarule.options import Constraints, PowerOptions, lists_options, only
@@ -33,6 +37,7 @@ def power(
 
     `effect={"learning_rate": (0.4, 0.5)}` gives two groups' means, and `participants` a group's
     size. With `ages=(8, 18)` the mean instead changes linearly over those ages, in one group.
+    With `factor={"drug": ["placebo", "active"]}` it changes within people, between those levels.
     People vary round their mean by `sd`, else as in the `pilot`, else as in a realistic population.
     With a pilot and no task, the studies replay the pilot's own trials.
     """
@@ -40,11 +45,14 @@ def power(
     given, seed, plan = job.options, job.seed, _plan(task, model, job.options)
     example = plan.design(["example"], ["A"], None, seed)
     _check_effect(plan, example.scale)
-    lengths = given.get("trials") or [len(example.data)]
+    _check_factors(plan, given)
+    job = replace(job, estimator=_estimator(plan, job.estimator))
+    lengths = given.get("trials") or [len(example.data) // len(units_of(example))]
     tables = estimate_power(plan, job.estimator, given["participants"], lengths, given["studies"])
     about = {
         **{"task": plan.task.name, "model": plan.model.name, "parameter": plan.parameter},
         **{"effect": plan.effect, "ages": plan.ages, "alpha": plan.alpha},
+        **{"factors": plan.factors, "interaction": plan.interaction},
         "studies": given["studies"],
         "task_description": "" if isinstance(plan.task, Pilot) else plan.task.description,
         "test": plan.describe_test(job.estimator.hierarchical),
@@ -77,13 +85,38 @@ def _plan(task: str | Task | None, spec: Spec | None, given: Mapping[str, Any]) 
             "Leave out --task to plan with the pilot's own trials."
         )
     [(name, means)], source = given["effect"].items(), pilot if pilot and not task else chosen
-    rest = {key: given.get(key) for key in ("sd", "ages", "schedule", "parametric")}
+    rest: dict[str, Any] = {
+        key: given.get(key) for key in ("sd", "ages", "schedule", "parametric", "interaction")
+    }
+    rest["factors"] = factors = given.get("factor", {})
+    rest["correlation"] = correlation_of(factors, given.get("correlation"))
     return Plan(model, name, means, source, pilot, given.get("set", {}), given["alpha"], **rest)
 
 
 def _is_alike(of_pilot: Scale, of_task: Scale) -> bool:
     """A pilot's ratings of confidence count only if the task has any."""
     return of_task == (of_pilot if of_task.confidence else replace(of_pilot, confidence=None))
+
+
+def _check_factors(plan: Plan, given: Mapping[str, Any]) -> None:
+    if not plan.factors:
+        if plan.interaction:
+            raise InputError("--interaction is with a factor within people. Add --factor NAME=A,B.")
+        return
+    if plan.ages:
+        raise InputError("--ages and --factor plan different effects. Keep one.")
+    if plan.interaction not in (None, *(known := [*list(plan.factors)[1:], GROUP])):
+        raise unknown("--interaction with the first factor", str(plan.interaction), known)
+    if given["participants"][0] < FEWEST_AT_A_LEVEL:
+        raise InputError(f"A --factor needs --participants of at least {FEWEST_AT_A_LEVEL}.")
+    if "hierarchical" in given and any(len(levels) > 2 for levels in plan.term.values()):
+        raise InputError(
+            "A hierarchical fit tests a factor's levels in pairs. Plan with the two that matter."
+        )
+
+
+def _estimator(plan: Plan, estimator: Estimator) -> Estimator:
+    return replace(estimator, within=tuple(plan.factors)) if estimator.hierarchical else estimator
 
 
 def _has_units(model: Model) -> bool:

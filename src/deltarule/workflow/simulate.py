@@ -9,6 +9,8 @@ import pandas as pd
 
 from deltarule.errors import InputError, unknown
 from deltarule.inference import draw_values, simulate_study
+from deltarule.inference.draws import population_of
+from deltarule.inference.factorial import correlation_of, in_every_cell, units_of
 from deltarule.models import Model, Parameter, Spec, get_model
 from deltarule.options import ModelChanges, SimulateOptions, lists_options, only
 from deltarule.paradigms import TASKS, Task, get_task
@@ -16,6 +18,9 @@ from deltarule.study import ALL, UNIT, Scale, Study
 from deltarule.wording import listed
 from deltarule.workflow.job import Job
 from deltarule.workflow.results import Results
+
+Shift = tuple[str, float, Mapping[str, str]]
+"""A parameter, an amount, and the level of each factor (or the group) at which it is added."""
 
 
 @lists_options
@@ -30,6 +35,8 @@ def simulate(
     `set` gives everyone one value of a parameter; the rest are drawn from realistic ranges.
     `groups` gives each group's mean of some parameters, round which its `participants` vary:
     `{"young": {"learning_rate": 0.3}, "old": {"learning_rate": 0.5}}`.
+    With `factor={"drug": ["placebo", "active"]}` everyone does the task at each level, and
+    `shift=[("learning_rate", 0.15, {"drug": "active"})]` plants an effect.
     """
     job = Job.start("simulate", task=task, model=model, participants=participants, **options)
     asked = job.options
@@ -45,9 +52,26 @@ def simulate(
     digits = max(3, len(str(len(membership))))
     labels = [f"sim{number:0{digits}}" for number in range(1, len(membership) + 1)]
     trials, schedule = asked.get("trials"), asked.get("schedule")
-    design = task.design(labels, seed=job.seed, trials=trials, groups=membership, schedule=schedule)
-    means = _means(groups, membership)
-    values = draw_values(design, chosen, seed=job.seed, means=means).assign(**overrides)
+    factors = asked.get("factor", {})
+    correlation = correlation_of(factors, asked.get("correlation"))
+
+    def one_run(labels: list[str], groups: list[str]) -> Study:
+        return task.design(labels, seed=job.seed, trials=trials, groups=groups, schedule=schedule)
+
+    design = in_every_cell(one_run, labels, membership, factors, job.seed)
+    units = units_of(design)
+    means, held = _means(groups, units["group"]), dict(overrides)
+    shifts = _summed(asked.get("shift", ()), units, {**factors, "group": list(groups)})
+    for name, amounts in shifts.items():
+        if name in held:
+            held[name] = held[name] + amounts
+            for extreme in (held[name].min(), held[name].max()):
+                check_values(chosen, task.scale, {name: extreme})
+        else:
+            usual = population_of(chosen, task.scale).set_index("parameter")["mean"]
+            means[name] = means.get(name, usual.get(name, np.nan)) + amounts
+    values = draw_values(design, chosen, seed=job.seed, means=means, correlation=correlation)
+    values = values.assign(**held)
     study = simulate_study(design, chosen, values, seed=job.seed, purpose="simulate")
     study = replace(study, groups=tuple(groups))
     truth = {"true_parameters": _long(values, study, chosen)}
@@ -92,12 +116,28 @@ def parameter_of(model: Model, scale: Scale, name: str) -> Parameter:
 
 
 def _means(
-    groups: Mapping[str, Mapping[str, float]], membership: Sequence[str]
+    groups: Mapping[str, Mapping[str, float]], membership: pd.Series
 ) -> dict[str, np.ndarray]:
     table = pd.DataFrame(list(groups.values()), index=list(groups))
     for name in table.columns[table.isna().any()]:
         raise InputError(f"Only some groups have a mean of {name}. Give one for every group.")
     return {name: column[list(membership)].to_numpy(float) for name, column in table.items()}
+
+
+def _summed(
+    shifts: Sequence[Shift], units: pd.DataFrame, levels: Mapping[str, Sequence[str]]
+) -> dict[str, np.ndarray]:
+    """For each shifted parameter, what each unit gets in all."""
+    totals: dict[str, np.ndarray] = {}
+    for parameter, amount, where in shifts:
+        for factor, level in where.items():
+            if factor not in levels:
+                raise unknown("factor in --shift", factor, levels)
+            if level not in levels[factor]:
+                raise unknown(f"level of {factor}", level, levels[factor])
+        applies = np.all([units[factor] == level for factor, level in where.items()], axis=0)
+        totals[parameter] = totals.get(parameter, 0) + amount * applies
+    return totals
 
 
 def _long(values: pd.DataFrame, study: Study, model: Model) -> pd.DataFrame:

@@ -76,12 +76,12 @@ def _quartiles(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _power(table: pd.DataFrame, about: Mapping[str, Any]) -> list[str]:
-    first, second = about["effect"]
-    where = "over ages {:g} to {:g}".format(*about["ages"]) if about["ages"] else "between groups"
+    from deltarule.report.plans import has_groups, planned_effect  # SciPy's import, as below
+
     opening = (
-        f"Power to find {about['parameter']} going from {first:g} to {second:g} {where}, with "
+        f"Power to find an effect on {about['parameter']} (mean {planned_effect(about)}), with "
         f"{about['model']} on {about['task']}, from {about['studies']:,} simulated studies. "
-        f"Participants are counted {'in all' if about['ages'] else 'per group'}."
+        f"Participants are counted {'per group' if has_groups(about) else 'in all'}."
     )
     shown = table.drop(
         columns=["studies", "true_sd"] + ["untested"] * (not table["untested"].any())

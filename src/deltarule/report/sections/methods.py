@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
+from deltarule.analysis import repeated_measures
 from deltarule.analysis.primary import PRIMARY
 from deltarule.analysis.significance import ALPHA
 from deltarule.report.asymmetry import MIMICRY
 from deltarule.report.contents import Contents
 from deltarule.report.misses import overrides_in
 from deltarule.report.page import Block, Bullets, Heading
+from deltarule.report.plans import has_groups, planned_effect
 from deltarule.report.references import cited_in
 from deltarule.report.sections.behaviour import declared_measures, regression_sentences
 from deltarule.report.sections.data import missed_trials
@@ -126,6 +128,7 @@ def _tests(contents: Contents) -> Iterator[str]:
     if len(tests := contents.table("tests")):
         if (tests["test"] == "robust regression").any():
             yield contents.method("covariates")
+        yield when((tests["question"] == "factor").any(), repeated_measures.METHOD)
         yield from (text for name, text in TESTS.items() if (tests["test"] == name).any())
         if len(slopes := tests.loc[tests["question"] == "covariate", "term"].unique()):
             yield f"Each covariate ({in_full(slopes)}) was tested by itself."
@@ -199,25 +202,30 @@ def _families(contents: Contents) -> Iterator[str]:
 def _power(contents: Contents) -> Iterator[str]:
     if not (plan := contents.run.get("power")):
         return
-    table, (first, second) = contents.table("power"), map(exact, plan["effect"])
+    table = contents.table("power")
     sizes, lengths = (
         in_full(map(number, sorted(table[name].unique()))) for name in ("participants", "trials")
     )
-    sample, effect = f"two groups of {sizes}", f"was {first} in one group and {second} in the other"
+    sample = f"two groups of {sizes}" if has_groups(plan) else f"{sizes} participants"
     if plan.get("ages"):
-        young, old = map(exact, plan["ages"])
-        sample = f"{sizes} participants, with ages uniform from {young} to {old}"
-        effect = f"went linearly with age from {first} to {second}"
+        sample += ", with ages uniform from {} to {}".format(*map(exact, plan["ages"]))
+    factors = plan.get("factors")
+    unit = "participant" + when(factors, " and condition")
+    is_graded = plan.get("ages") or factors
     schedule = when("schedule" in contents.run.get("options", {}), ", with our own schedule")
     yield (
         f"We estimated power by simulating {number(plan['studies'])} whole studies of each size "
         f"from {plan['model']}, and fitting that model to each. The sizes were {sample}, and "
-        f"{lengths} trials a participant (task: {plan['task']}{schedule}). The mean of "
-        f"{plan['parameter']} {effect}."
+        f"{lengths} trials a {unit} (task: {plan['task']}{schedule}). The mean of "
+        f"{plan['parameter']} {'went linearly' if is_graded else 'was'} {planned_effect(plan)}."
     )
+    if factors:
+        crossed = in_full(f"{name} ({', '.join(levels)})" for name, levels in factors.items())
+        yield f"Everyone did the task once in each condition of {crossed}."
     yield from (plan.get("task_description", ""), plan["population"], plan["test"])
     if plan.get("ages") and not contents.run.get("hierarchical"):
         yield contents.method("covariates")
+    yield when(factors and not contents.run.get("hierarchical"), repeated_measures.METHOD)
     yield when(
         table["participants"].nunique() > 1, "A smaller study was the first people of a larger one."
     )

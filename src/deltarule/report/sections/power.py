@@ -8,19 +8,14 @@ from matplotlib.axes import Axes
 
 from deltarule.report.contents import Contents
 from deltarule.report.drawing import FAINT, MUTED, Panel, colours, draw
-from deltarule.report.key_findings import ENOUGH_POWER
 from deltarule.report.page import Block, Figure, Table
 from deltarule.report.panels import finish, intervals
-from deltarule.wording import decimal, exact, number, percent, when, with_interval
+from deltarule.report.plans import ENOUGH_POWER, has_groups, planned_effect, trials_of
+from deltarule.wording import decimal, number, percent, when, with_interval
 
 
 def question(plan: Mapping[str, Any]) -> str:
-    first, second = map(exact, plan["effect"])
-    effect = f"{first} in one group and {second} in the other"
-    if plan.get("ages"):
-        effect = "from {} at age {:g} to {} at age {:g}".format(
-            first, plan["ages"][0], second, plan["ages"][1]
-        )
+    effect = planned_effect(plan)
     return f"Mean {plan['parameter']} {effect} · model {plan['model']} · task: {plan['task']}"
 
 
@@ -38,7 +33,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
     )
     caption = (
         f"Power with its 95% interval, from {number(plan['studies'])} simulated studies of each "
-        f"size. Participants are {'the total' if plan.get('ages') else 'those of one group'}. The "
+        f"size. Participants are {'those of one group' if has_groups(plan) else 'the total'}. The "
         "effects are means over studies; r relates people's true and recovered values. "
         f"Shaded rows reach {percent(ENOUGH_POWER)}."
     )
@@ -50,7 +45,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
 
 def _figure(contents: Contents) -> Figure:
     table, plan = contents.table("power").sort_values("participants"), contents.run["power"]
-    lengths = {f"{trials:,} trials": rows for trials, rows in table.groupby("trials")}
+    lengths = {f"{trials:,} {trials_of(plan)}": rows for trials, rows in table.groupby("trials")}
     styles = {
         label: {"color": colour, "marker": "os^Dv"[place % 5], "linestyle": "-"}
         for place, (label, colour) in enumerate(colours(list(lengths)).items())
@@ -72,7 +67,7 @@ def _figure(contents: Contents) -> Figure:
             ax.set_xscale("log" if is_log else "linear")
             ax.minorticks_off()
             ax.set_xticks(ticks, map(number, ticks))
-            finish(ax, title, "Participants" + when(not plan.get("ages"), " a group"), ylabel)
+            finish(ax, title, "Participants" + when(has_groups(plan), " a group"), ylabel)
             if columns[0] == "power":
                 ax.set_ylim(0, 1.03)
 
