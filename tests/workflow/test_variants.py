@@ -105,6 +105,7 @@ def test_a_variant_goes_through_the_whole_workflow_and_is_loaded_again(study, tm
     study.data.to_csv(tmp_path / "trials.csv", index=False)
     out, models = tmp_path / "out", ["--model", "fixed-rate", "--model", SPLIT]
     options = ["--test-model", "by-noise", "--recovery", "6", "--scale", "0", "300", "--quiet"]
+    options.append("--cross-validate")
     assert execute(["analyze", f"{tmp_path}/trials.csv", *models, *options, f"--out={out}"]) == 0
 
     results = dr.load(out)
@@ -118,6 +119,10 @@ def test_a_variant_goes_through_the_whole_workflow_and_is_loaded_again(study, tm
     assert medians["learning_rate[10]"] == pytest.approx(0.7, abs=0.05)
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "The model by-noise was fixed-rate with learning_rate by noise_sd." in page
+    assert results.comparison["held_out_log_likelihood"].is_monotonic_decreasing
+    assert "On held-out trials by-noise predicts best" in page
+    assert "stretches of consecutive trials in 5 folds (6 participants)" in page
+    assert "Practical Bayesian model evaluation" in page
 
     saved = results.fits.set_index(["model", "participant"])["bic"]
     for model in (None, "by-noise"):

@@ -1,0 +1,76 @@
+"""What cross-validation costs, in fits of the same model to the same study.
+
+    python benchmarks/cross_validation.py [DATA]
+
+DATA is a study of choices to measure as well, such as that of Zorowitz et al. (2023). Each figure
+is from a second run, so that none includes compiling.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from timing import show
+
+import deltarule as dr
+
+dr.tune_process()
+
+from deltarule.analysis.cross_validation.scoring import cross_validate  # noqa: E402
+from deltarule.inference import fit_model  # noqa: E402
+from deltarule.inference.likelihood.lanes import Lanes  # noqa: E402
+
+
+def cost(work: Callable[[], Any]) -> np.ndarray:
+    """CPU seconds, and how often one person's likelihood was evaluated."""
+    counts, evaluate = [], Lanes.__call__
+
+    def counting(lanes: Lanes, unit_of_run: Any, *values: Any) -> Any:
+        counts.append(len(unit_of_run))
+        return evaluate(lanes, unit_of_run, *values)
+
+    with patch.object(Lanes, "__call__", counting):
+        work()
+    began = time.process_time()
+    work()
+    return np.array([time.process_time() - began, sum(counts)])
+
+
+def cases() -> Iterator[tuple[str, dr.Study, str]]:
+    simulated = [
+        ("helicopter", "bayes+perseveration", 40, 200),
+        ("helicopter", "fixed-rate", 40, 200),
+        ("effort", "rw2-prior-floor", 100, 40),
+        ("reversal", "q1", 100, 100),
+        ("reversal", "q2+kernel", 100, 100),
+    ]
+    for task, model, people, trials in simulated:
+        study = dr.simulate(task, model, participants=people, trials=trials).study
+        yield f"{task}, {people} × {trials}", study, model
+    for path in sys.argv[1:]:
+        for model in ("q1", "q2+kernel"):
+            yield "Your data", dr.read(path), model
+
+
+def main() -> None:
+    for place, (name, study, spec) in enumerate(cases()):
+        model = dr.get_model(spec)
+        fit, bare = (cost(partial(fit_model, study, model, intervals=i)) for i in (True, False))
+        folds = cost(partial(cross_validate, study, model))
+        row = {
+            "Study": name,
+            "Model": f"`{spec}`",
+            "Folds": cross_validate(study, model).folds.max(),
+            "CPU seconds": f"{folds[0]:.2f}",
+            "In fits: time, evaluations": "{:.1f}, {:.1f}".format(*folds / fit),
+            "In fits without intervals": "{:.1f}, {:.1f}".format(*folds / bare),
+        }
+        show(row, header=place == 0)
+
+
+if __name__ == "__main__":
+    main()
