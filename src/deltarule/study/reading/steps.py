@@ -15,6 +15,7 @@ from deltarule.study.reading import (
     choices,
     factors,
     file_names,
+    interruptions,
     mistakes,
     participants,
     roles,
@@ -77,6 +78,8 @@ def _read(source: str | PathLike[str] | pd.DataFrame | Study, asked: Reading) ->
         choices.settle_labels(draft, options, is_saved=bool(history))
     roles.convert_roles(draft, options)
     layout.recode(draft, given)
+    if not history:
+        interruptions.settle_interruptions(draft)
     factors.check_identity(draft)
     if not history:
         factors.refuse_two_spellings(draft, "participant")
