@@ -115,7 +115,6 @@ def test_back_returns_to_the_chosen_person(page, results, tmp_path):
     for is_kept_alive in (True, False):
         if not is_kept_alive:  # a browser drops such a page on leaving, and loads it again
             page.evaluate("window.onunload = () => {}")
-            page.driver.refresh()
         page.open(elsewhere.as_uri())
         page.driver.back()
         page.find("#viewer path")

@@ -108,7 +108,9 @@ class Results:
         """
         figures = self._figures(model)
         if not figures:
-            raise InputError("These results have no figures. Those of `describe` or `fit` do.")
+            raise InputError(
+                "These results have no figures. Try `plot_participant` for someone's trials."
+            )
         if name not in figures:
             raise unknown("figure", name, figures)
         return figures[name].plot()

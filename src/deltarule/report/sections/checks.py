@@ -109,6 +109,7 @@ def _measures(contents: Contents, checks: pd.DataFrame, styles: Styles) -> Figur
     each = checks.groupby(["measure", "condition"], sort=False)
     ordered = sorted(each, key=lambda pair: pair[0][1] != ALL)[:MOST_PANELS]
     caption = "Observed and simulated group means. Vertical lines are 95% predictive intervals."
+    caption += when(len(each) > MOST_PANELS, f" These are {MOST_PANELS} of {len(each):,} panels.")
     return draw(
         "checks",
         caption,

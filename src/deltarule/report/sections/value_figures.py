@@ -112,7 +112,7 @@ class Values:
         caption = f"{self.subject} by {'block' if by_block else factor}"
         caption += when(factor == "session", self._in_condition) + f". {POINTS}"
         caption += when(len(levels) > MOST_LEVELS, f" The first {MOST_LEVELS} levels are shown.")
-        return self._draw(f"_by_{factor}", caption, panels)
+        return self._draw(f"_by_{factor}", caption, panels, levels=len(levels))
 
     def _by_covariate(self, covariate: str, place: int) -> Figure:
         sessions = self.contents.table("data").drop_duplicates(["participant", "session"])
@@ -157,8 +157,11 @@ class Values:
             rows = rows[rows[column] == value] if len(rows) else rows
         return p_value(rows["p_adjusted"].iloc[0]) if len(rows) else ""
 
-    def _draw(self, suffix: str, caption: str, panels: list[Panel], legend: bool = True) -> Figure:
-        columns = 2 if len(panels) in (1, 2, 4) or len(self.contents.groups) > 6 else 3
+    def _draw(
+        self, suffix: str, caption: str, panels: list[Panel], legend: bool = True, levels: int = 1
+    ) -> Figure:
+        is_crowded = levels > 3 or levels * len(self.contents.groups) > 6
+        columns = 2 if len(panels) in (1, 2, 4) or is_crowded else 3
         key = self._colours if legend and len(self._colours) > 1 else None
         return draw(
             self.name + suffix, caption + self.footnote, panels, columns=columns, legend=key
