@@ -1,6 +1,7 @@
 """Reading a study: the steps from files to one validated table, in order."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
 
@@ -13,6 +14,7 @@ from deltarule.study.origin import Origin
 from deltarule.study.paradigms import roles_of, usual_paradigm
 from deltarule.study.reading import (
     choices,
+    confidence,
     factors,
     file_names,
     interruptions,
@@ -59,7 +61,7 @@ def _read(source: str | PathLike[str] | pd.DataFrame | Study, asked: Reading) ->
     layout = Layout() if history else layout_of(draft.data.columns)
     options = over(given, layout.defaults)
     usual = usual_paradigm(draft.data.columns, {**layout.columns, **options["column"]})
-    paradigm = roles_of(options.get("paradigm", usual))
+    paradigm = confidence.with_role(roles_of(options.get("paradigm", usual)), options)
     draft.roles = paradigm.among([*draft.data.columns, *options["column"]])
     if history and history.get("realigned") and "response_after_outcome" in options:
         raise InputError(
@@ -94,6 +96,7 @@ def _read(source: str | PathLike[str] | pd.DataFrame | Study, asked: Reading) ->
         if saved and "resolution" in asked:  # it is for everyone, even if it was the commonest
             saved["resolution"] = None
         scale, hints = values.settle_positions(draft, options, saved)
+        scale = replace(scale, confidence=confidence.settle_confidence(draft, options, saved))
     else:
         scale, hints = choices.settle_choices(draft, options, is_saved=bool(history)), []
     by, crossed = factors.settle_factors(draft, options.get("by", ()))
