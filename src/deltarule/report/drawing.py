@@ -169,7 +169,7 @@ def _fit_names(ax: Axes, width: float) -> float:
 def _names(axis: Axis) -> list[Text]:
     """The labels of an axis of categories."""
     locator = axis.get_major_locator()
-    is_named = isinstance(locator, FixedLocator) and (np.diff(locator.locs) == 1).all()
+    is_named = isinstance(locator, FixedLocator) and (np.diff(locator()) == 1).all()
     return axis.get_ticklabels() if is_named else []
 
 
