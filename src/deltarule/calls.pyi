@@ -29,6 +29,7 @@ def analyze(
     split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
+    within: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
     cross_validate: bool = False,
     paradigm: str | None = None,
@@ -80,6 +81,7 @@ def analyze(
         split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
+        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
@@ -126,6 +128,7 @@ def check(
     split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
+    within: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
     cross_validate: bool = False,
     paradigm: str | None = None,
@@ -173,6 +176,7 @@ def check(
         split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
+        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
@@ -303,6 +307,7 @@ def fit(
     split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
+    within: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
     cross_validate: bool = False,
     paradigm: str | None = None,
@@ -349,6 +354,7 @@ def fit(
         split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
+        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
@@ -519,6 +525,7 @@ def recover(
     split: Mapping[str, str | Sequence[str]] | None = None,
     starts: int | None = None,
     hierarchical: str | None = None,
+    within: str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
     add_model: Spec | Sequence[Spec] | None = None,
     cross_validate: bool = False,
     paradigm: str | None = None,
@@ -564,6 +571,7 @@ def recover(
         split: A value for each level of a column. NAME=A,B crosses two.
         starts: Starting points a person.
         hierarchical: Pool participants, by EM or by sampling.
+        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.

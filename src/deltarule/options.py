@@ -259,6 +259,14 @@ class Search(Starts, total=False):
 
 
 class Estimation(ModelChanges, Search, total=False):
+    within: Annotated[
+        str | Sequence[str] | Mapping[str, str | Sequence[str]] | None,
+        Option(
+            "In a hierarchical fit, a column that moves every parameter, or NAME, within people.",
+            "[NAME=]COLUMN",
+            forms.WITHIN,
+        ),
+    ]
     add_model: Annotated[
         "Spec | Sequence[Spec] | None",
         Option("A model beside the defaults.", "NAME", forms.OBJECTS),

@@ -11,9 +11,9 @@ from scipy.stats import norm
 
 from deltarule.errors import InputError
 from deltarule.inference import fit_hierarchical, log_posterior, simulate_study
+from deltarule.inference.hierarchical.implied import implied_reliability
 from deltarule.inference.hierarchical.layout import Cells
-from deltarule.inference.hierarchical.people import implied_reliability
-from deltarule.inference.hierarchical.terms import population_terms
+from deltarule.inference.hierarchical.population_terms import population_terms
 from deltarule.inference.hierarchical.within import Factor
 from deltarule.models import get_model
 from deltarule.paradigms import get_task

@@ -1,5 +1,6 @@
 """One way of fitting, so that simulated people are searched exactly as real ones are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,12 @@ from deltarule import inference
 from deltarule.errors import InputError, unknown
 from deltarule.inference import Engine, Fit
 from deltarule.inference.hierarchical.fit import METHODS
+from deltarule.inference.hierarchical.within import (
+    has_sessions,
+    refuse_unknown_parameters,
+    refuse_unusable_columns,
+    with_conditions,
+)
 from deltarule.models import Model
 from deltarule.study import Study
 
@@ -31,6 +38,18 @@ class Estimator:
     def without_sampling(self) -> "Estimator":
         """The same with EM for NUTS. Both give EM's evidence, which is all that compares models."""
         return replace(self, hierarchical=self.hierarchical and "em")
+
+    def pools_repeats(self, study: Study) -> bool:
+        """Whether it joins a person's sessions or conditions in one model of that person."""
+        return bool(self.hierarchical and (self.within or has_sessions(study)))
+
+    def as_fitted(self, study: Study, models: Sequence[Model]) -> list[Model]:
+        """The models as its fits will hold them, with a value for each condition of `within`."""
+        if not self.hierarchical:
+            return list(models)
+        refuse_unknown_parameters(models, self.within)
+        refuse_unusable_columns(study, self.within)
+        return [with_conditions(study, model, self.within) for model in models]
 
     def fit(self, study: Study, model: Model, *, intervals: bool = True) -> Fit:
         if self.hierarchical:

@@ -92,13 +92,20 @@ def recover_models(
         name = fit.model.name
         if not people.get(name):
             continue
-        fitted = keep_participants(study, fit.values["participant"])
-        agents = clone_participants(fitted, people[name], seed=seed, purpose=name)
-        # Shrunken estimates owe their spread partly to its prior, which is never zero.
-        individual = (
-            Estimator(estimator.engine).fit(fitted, fit.model) if estimator.hierarchical else fit
-        )
-        values = draw(individual, agents, seed=seed)
+        if is_pooled := estimator.pools_repeats(study):
+            agents, values, some = _people_like(fit, people[name], compared, seed)
+            like_fits = True
+        else:
+            fitted = keep_participants(study, fit.values["participant"])
+            agents = clone_participants(fitted, people[name], seed=seed, purpose=name)
+            # Shrunken estimates owe their spread partly to its prior, which is never zero.
+            individual = (
+                Estimator(estimator.engine).fit(fitted, fit.model)
+                if estimator.hierarchical
+                else fit
+            )
+            values, some = draw(individual, agents, seed=seed), compared
+            like_fits = covers_a_range(individual)
         simulated = simulate_study(agents, fit.model, values, seed=seed, purpose="recovery")
         is_first = not refits
         refit = refits[name] = (estimator if is_first else estimator.without_sampling).fit(
@@ -107,16 +114,15 @@ def recover_models(
         if usable(refit):
             points.append(recovered_points(name, values, refit.parameters))
             summary = summarise_recovery(points[-1])
-            like_fits = covers_a_range(individual)
             summary["drawn_from"] = "fits" if like_fits else "population"
-            if is_first and like_fits and draw is draw_like:
+            if is_first and like_fits and draw is draw_like and not is_pooled:
                 summary = _with_realistic_range(summary, agents, fit.model, values, estimator)
             summaries.append(summary)
         else:
             logger.warning("Refitting %s to its own simulation did not converge.", name)
-        first = values["participant"].unique()[:compared]
+        labels = values["participant"].unique()
         cohorts[name] = (
-            keep_participants(simulated, first) if people[name] > compared else simulated
+            keep_participants(simulated, labels[:some]) if labels[some:].size else simulated
         )
     tables = {}
     if points:
@@ -130,6 +136,25 @@ def recover_models(
         scores = [_score(fit.model, cohorts, refits.get(fit.model.name), estimator) for fit in fits]
         tables["model_recovery"] = _confusion(pd.concat(scores, axis=1), cohorts)
     return tables
+
+
+def _people_like(fit: Fit, n: int, compared: int, seed: int) -> tuple[Study, pd.DataFrame, int]:
+    """Agents from a hierarchical fit's population, each with all the sessions of one participant.
+
+    Also their values, and how many of the first of them make a cohort that can be fitted.
+    """
+    assert fit.pooled is not None
+    name, data = fit.model.name, fit.study.data
+    sources, cohort = (
+        fit.pooled.sample(count, stream(seed, name, "sequences")) for count in (n, compared)
+    )
+    like = pd.Series(sources, [f"{name} {number}" for number in range(1, len(sources) + 1)])
+    rows = data.groupby("participant").indices
+    taken = [rows[source] for source in sources]
+    clones = data.iloc[np.concatenate(taken)].reset_index(drop=True)
+    clones["participant"] = like.index.repeat([len(each) for each in taken])
+    values = fit.pooled.draw(like, stream(seed, name, "recovery"))
+    return replace(fit.study, data=clones), values, len(cohort)
 
 
 def _with_realistic_range(
@@ -165,8 +190,8 @@ def summarise_recovery(points: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (model, parameter), each in points.groupby(["model", "parameter"], sort=False):
         error = each["estimate"] - each["true"]
-        # A difference between conditions is none between people.
-        conditions = each.groupby("condition")[["true", "estimate"]]
+        # A difference between conditions or sessions is none between people.
+        conditions = each.groupby(["session", "condition"])[["true", "estimate"]]
         varies = conditions.nunique()["true"].max() > 1
         pair = each[["true", "estimate"]] - (conditions.transform("mean") if varies else np.nan)
         correlation = pair.corr().to_numpy()[0, 1]

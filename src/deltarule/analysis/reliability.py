@@ -40,6 +40,17 @@ def retest_reliability(long: pd.DataFrame, *, model: str = "") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
+def beside_joint(estimates: pd.DataFrame, joint: pd.DataFrame, *, model: str) -> pd.DataFrame:
+    """The reliability of individual estimates, and what a joint model of all sessions implies."""
+    table = retest_reliability(estimates, model=model)
+    if joint.empty:
+        return table
+    joint = joint.assign(sessions=", ".join(estimates["session"].unique()))
+    keys = ["measure", "model", "condition", "sessions"]
+    both = table.astype(dict.fromkeys(COLUMNS[4:], float)).merge(joint, how="outer", on=keys)
+    return both.fillna({"n": 0}).astype({"n": int})
+
+
 def _intraclass_correlations(values: np.ndarray) -> list[float]:
     """Agreement and consistency, each with its interval, from people x sessions."""
     n, k = values.shape

@@ -70,7 +70,7 @@ def analyze(data: Data, model: Specs = None, **options: Unpack[AnalyzeOptions]) 
         parts += [_test(fit, contrasts, parametric, exploratory) for fit in tested]
         doubted = asymmetries([fit.model for fit in ranked], study)
     tables: dict[str, Any] = candidates.tables() | candidates.trials(traced, latents_at)
-    tables |= stack(parts, keep="tests")
+    tables |= stack([*parts, {"reliability": tables.get("reliability")}], keep="tests")
     tables |= _mark_primary(tables, names, tested)
     untested = {each["model"] for each in doubted} - {fit.model.name for fit in tested}
     further = [_contrasts_alone(fit, parametric) for fit in ranked if fit.model.name in untested]

@@ -119,7 +119,9 @@ def _earlier_or_new_fits(
         if unchanged and data.fitted and Candidates(data.fitted).are_built_in:
             earlier = Candidates(data.fitted, data.run["fitting_seed"])
         model = [earlier_model(data, name) for name in data.run["models"]]
-        options = {key: data.run[key] for key in ("starts", "hierarchical")} | dict(options)
+        options = {key: data.run.get(key) for key in ("starts", "hierarchical", "within")} | {
+            **options
+        }
     job = Job.start(command, model=model, **options)
     study = job.read(data)
     models = job.models(study)

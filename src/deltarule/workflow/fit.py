@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Unpack
 
@@ -12,7 +12,8 @@ import pandas as pd
 from deltarule.analysis.cross_validation.scoring import with_held_out_scores
 from deltarule.analysis.estimator import usable
 from deltarule.errors import InputError, unknown
-from deltarule.inference import Fit, latent_variables, normative_values, pooled_values
+from deltarule.inference import Fit, fit_model, latent_variables, normative_values, pooled_values
+from deltarule.inference.hierarchical.within import has_sessions
 from deltarule.models import Model, built_in_parts, is_built_in
 from deltarule.options import FitOptions, lists_options
 from deltarule.study import Study
@@ -85,6 +86,8 @@ class Candidates:
                     "See diagnostics.tsv; a model with fewer free parameters may converge.",
                     name,
                 )
+        if job.estimator.hierarchical and has_sessions(study):
+            fits = {name: _with_reliability(each, job) for name, each in fits.items()}
         if "cross_validate" in job.options:
             fits = with_held_out_scores(fits, job.estimator.engine)
         return cls(fits, job.seed)
@@ -134,6 +137,7 @@ class Candidates:
         parts = [
             {"fits": each.fits, "parameters": each.parameters}
             | {"population": _corrected_population(each), "evidence": each.evidence}
+            | {"reliability": each.reliability}
             for each in self.presentable
         ]
         parts += [
@@ -184,6 +188,18 @@ def _corrected_population(fit: Fit) -> pd.DataFrame | None:
     origins = {name: of for of in fit.model.splits for name in fit.model.names_in(fit.study, of)}
     split_from = [origins.get(name, "") for name in table["parameter"]]
     return table.assign(p_adjusted=holm(table["p"]), primary=False, split_from=split_from)
+
+
+def _with_reliability(fit: Fit, job: Job) -> Fit:
+    """Shrunken estimates agree between sessions by design, so the ICC is of individual fits."""
+    from deltarule.analysis.group_tests import parameters_as_measures  # SciPy's import
+    from deltarule.analysis.reliability import beside_joint
+
+    if not usable(fit) or fit.reliability is None:
+        return fit
+    alone = fit_model(fit.study, fit.model, job.estimator.engine, intervals=False)
+    table = beside_joint(parameters_as_measures(alone), fit.reliability, model=fit.model.name)
+    return replace(fit, reliability=table)
 
 
 def _require_someone_fitted(fits: pd.DataFrame) -> None:

@@ -36,7 +36,8 @@ class Job:
         options = checked(CALLS[command], given)
         settings = ("seed", "starts", "scheduler", "progress", "checkpoint")
         engine = Engine(**{name: options[name] for name in settings if name in options})
-        return cls(command, options, Estimator(engine, options.get("hierarchical")))
+        estimator = Estimator(engine, options.get("hierarchical"), options.get("within", ()))
+        return cls(command, options, estimator)
 
     @property
     def seed(self) -> int:
@@ -50,7 +51,8 @@ class Job:
         specs = as_specs(self.options.get("model")) or paradigm_of(study).default_models(study)
         added = as_specs(self.options.get("add_model"))
         changes, scores = only(ModelChanges, self.options), paradigm_of(study).observation
-        return get_models([*specs, *added, *further], scores=scores, **changes)
+        models = get_models([*specs, *added, *further], scores=scores, **changes)
+        return self.estimator.as_fitted(study, models)
 
     def finish(
         self,
@@ -68,7 +70,7 @@ class Job:
             }
         if "checks" in tables:
             keys["repeats"] = options.get("repeats", REPEATS)
-        if rules := keys.get("rules", {}) | record.rules(self.estimator):
+        if rules := keys.get("rules", {}) | record.rules(self.estimator, simulated_on):
             keys["rules"] = rules
         on_age = "ages" in options and not self.estimator.hierarchical
         keys["methods"] = record.methods(
@@ -78,6 +80,8 @@ class Job:
             slopes=on_age or bool("tests" in tables and study and study.covariates),
             simulated_on=simulated_on,
         )
+        if fitted and study is not None:
+            keys["methods"] |= record.repeats(self.estimator, study)
         if any(SCORE in fit.fits for fit in (fitted or {}).values()):
             keys["methods"]["cross_validation"] = METHOD
         run = record.run_record(
@@ -88,6 +92,7 @@ class Job:
             device=self.estimator.engine.device,
             starts=options.get("starts"),
             hierarchical=self.estimator.hierarchical,
+            within=self.estimator.within,
             **keys,
         )
         return Results(tables, run, study=study, fitted=fitted)

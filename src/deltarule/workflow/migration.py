@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
+from deltarule.inference.hierarchical.population_terms import Term
 from deltarule.models.catalogue import LEARNERS, RESPONSES
 from deltarule.study import Study
 
@@ -74,10 +76,26 @@ def migrated_tables(tables: Tables, study: Study | None) -> dict[str, pd.DataFra
         blank = dict.fromkeys(["across", "difference", "split_from"], "")
         marks = {"primary": False, "follow_up": False, "df_effect": float("nan")}
         new["tests"] = tables["tests"].assign(**blank, **marks, **_sides(tables, study))
+    if "population" in tables and study is not None:
+        new["population"] = _described(tables["population"], study)
     if "recovered" in tables:
         spread = tables["recovered"].groupby(["model", "parameter"])["true"].std()
         new["recovery"] = tables["recovery"].join(spread.rename("true_sd"), on=spread.index.names)
     return new
+
+
+def _described(population: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """With what each term is about. That version had effects of groups and covariates only."""
+    groups = study.group_order
+    terms = [Term("", "mean", "mean"), Term("", "sd", "sd")]
+    terms += [Term("", f"mean: {group}", "mean", group=group) for group in groups]
+    terms += [Term("", name, "covariate", name, name) for name in study.covariates]
+    terms += [
+        Term("", f"{one} - {other}", "group", "group", "group", one, other)
+        for one, other in combinations(groups, 2)
+    ]
+    about = pd.DataFrame(terms).drop(columns="parameter").drop_duplicates("term")
+    return population.merge(about, how="left", on="term")
 
 
 def _parameters_of(model: str, table: pd.DataFrame | None) -> list[str]:

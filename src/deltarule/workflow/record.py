@@ -15,12 +15,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deltarule import forms
 from deltarule.analysis.estimator import Estimator
 from deltarule.inference import Fit
 from deltarule.inference.hierarchical import em, nuts, population
+from deltarule.inference.hierarchical.within import has_sessions
 from deltarule.inference.search.multistart import ROUNDS, default_starts
 from deltarule.paradigms import paradigm_of
 from deltarule.study import Study
+from deltarule.wording import in_full
 from deltarule.workflow.folder import FORMAT
 
 PACKAGES = ("deltarule", "jax", "numpy", "pandas", "scipy", "statsmodels", "numpyro")
@@ -38,14 +41,35 @@ POPULATION = (
     "centred on zero, "
     f"and the SDs a Gamma(2, {population.SD_PRIOR_RATE:g}) prior (Chung et al., 2013)."
 )
+ONE_SET = (
+    "Each participant had one set of parameters for all their sessions, and counted once, with the "
+    "sessions that they had. Learning began anew in each session. A covariate counted by its mean "
+    "over a participant's sessions."
+)
+WITHIN = (
+    "Within participants, {}. These effects and all their interactions were added to the log odds, "
+    "coded as deviations from the participant's mean. Each had its own SD between participants, "
+    "and a mean that depended on any groups and covariates, with the same priors centred on zero; "
+    "they were independent of each other. We give and test effects as differences of expected "
+    "values in the parameter's own units, averaged over the other factors."
+)
+JOINT_RELIABILITY = (
+    "The parameters' test-retest reliability was that of separate fits to each session. "
+    "Where the hierarchical model let sessions move a parameter, we also give the intraclass "
+    "correlations that its population implies for the true values, without the estimates' noise."
+)
+POOLED_RECOVERY = (
+    "True values were drawn from the fitted population, with its groups and its effects within "
+    "people, and each simulated person had all the sessions of one participant."
+)
 EM = (
     "The population's posterior mode was found by a Monte Carlo form of expectation-maximisation, "
     "which differs from the Laplace approximation usual in this field (Huys et al., 2011). Each "
     "participant's posterior was represented by importance samples from an adaptive defensive "
-    "mixture (Hesterberg, 1995), on which the population took Newton steps with the observed "
-    f"information (Louis, 1982). This ended when a round with {em.FINAL_DRAWS} draws for each "
-    f"participant and parameter moved no term by {em.SETTLED:g} of its standard error or more, "
-    f"or failed after {em.MOST_ROUNDS} rounds."
+    "mixture (Hesterberg, 1995), on which the population took a damped Newton step with the "
+    f"observed information (Louis, 1982). This ended when a round with {em.FINAL_DRAWS} draws for "
+    f"each participant and each of their parameters and effects moved no term by {em.SETTLED:g} of "
+    f"its standard error or more, or failed after {em.MOST_ROUNDS} rounds."
 )
 SAMPLER = (
     f"It ran {nuts.CHAINS} chains with {nuts.WARMUP} warm-up steps and a tree depth of at most "
@@ -99,9 +123,23 @@ def methods(
     return {name: text for name, text in sentences.items() if text}
 
 
-def rules(estimator: Estimator) -> dict[str, str]:
-    """The rules behind any verdict on the fits themselves."""
-    return {"convergence": nuts.RULE} if estimator.hierarchical == "nuts" else {}
+def repeats(estimator: Estimator, study: Study) -> dict[str, str]:
+    """The sentences on how a hierarchical fit treated sessions and conditions."""
+    sentences = {}
+    if estimator.hierarchical and has_sessions(study):
+        sentences |= {"sessions": ONE_SET, "joint_reliability": JOINT_RELIABILITY}
+    if pairs := forms.WITHIN.check(estimator.within):
+        moves = [f"{column} moved {name or 'every free parameter'}" for name, column in pairs]
+        sentences["within"] = WITHIN.format(in_full(moves))
+    return sentences
+
+
+def rules(estimator: Estimator, study: Study | None = None) -> dict[str, str]:
+    """The rules behind any verdict on the fits themselves, and those that depend on the fits."""
+    found = {"convergence": nuts.RULE} if estimator.hierarchical == "nuts" else {}
+    if study is not None and estimator.pools_repeats(study):
+        found["recovery_values"] = POOLED_RECOVERY
+    return found
 
 
 def search(estimator: Estimator, free: Iterable[str], counts: Iterable[int]) -> dict[str, Any]:

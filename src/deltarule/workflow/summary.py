@@ -10,6 +10,10 @@ from deltarule.study import Study
 
 Tables = Mapping[str, pd.DataFrame]
 MOST_LISTED = 5
+ONE_SET = (
+    "Each participant has one set of parameters for all their sessions, and counts once. To let "
+    "sessions differ, add --within session."
+)
 
 
 def summarise(tables: Tables, run: Mapping[str, Any], study: Study | None) -> str:
@@ -23,6 +27,8 @@ def summarise(tables: Tables, run: Mapping[str, Any], study: Study | None) -> st
         parts += _power(tables["power"], run["power"])
     else:
         parts += _findings(tables, run)
+    if "sessions" in run.get("methods", ()) and not run.get("within"):
+        parts.append(_wrap(ONE_SET))
     if "device" in run and command not in ("describe", "simulate"):
         parts.append(f"Fitted on: {run['device']}")
     return "\n\n".join(filter(None, parts))
@@ -45,6 +51,10 @@ def _fits(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
         estimates = tables["parameters"][tables["parameters"]["model"] == name]
         if len(estimates):
             lines.append(_table(_quartiles(estimates)))
+        if "population" in tables:
+            effects = tables["population"].query("model == @name").dropna(subset="p")
+            shown = effects[["parameter", "term", "estimate", "low", "high", "p_adjusted"]]
+            lines += ["  Effects in the population:", _table(shown)] if len(shown) else []
         yield "\n".join(lines)
     if "comparison" in tables:
         everyone = tables["comparison"].query("group == 'all'")

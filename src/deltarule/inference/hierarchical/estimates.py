@@ -5,7 +5,7 @@ import pandas as pd
 
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.hierarchical.population import Design
-from deltarule.inference.hierarchical.terms import Term, population_terms
+from deltarule.inference.hierarchical.population_terms import Term, population_terms
 from deltarule.inference.search.axes import Array, logistic
 
 _INTERVAL = (0.025, 0.975)
@@ -14,7 +14,9 @@ _INTERVAL = (0.025, 0.975)
 def population_table(draws: Array, design: Design) -> pd.DataFrame:
     """From draws by terms by coefficients."""
     terms, values, tested = zip(*population_terms(draws, design), strict=True)
-    low, estimate, high = np.quantile(values, [_INTERVAL[0], 0.5, _INTERVAL[1]], axis=1)
+    low, estimate, high = np.transpose(
+        [np.quantile(each, np.insert(_INTERVAL, 1, 0.5)) for each in values]
+    )
     p = [np.nan if each is None else _p_value(each, design.degrees_of_freedom) for each in tested]
     about = pd.DataFrame(terms, columns=list(Term._fields), dtype="str")
     numbers = about[["parameter", "term"]].assign(estimate=estimate, low=low, high=high, p=p)

@@ -13,9 +13,9 @@ from deltarule.inference.fit import NOT_FINITE, OK, Fit, statuses, tables
 from deltarule.inference.hierarchical import em, nuts
 from deltarule.inference.hierarchical.cohorts import cohort_of, cohorts, unit_batches
 from deltarule.inference.hierarchical.estimates import individual_estimates, population_table
+from deltarule.inference.hierarchical.implied import implied_reliability
 from deltarule.inference.hierarchical.importance import PopulationPrior, first_guess
 from deltarule.inference.hierarchical.layout import Layout, layout_for
-from deltarule.inference.hierarchical.people import implied_reliability
 from deltarule.inference.hierarchical.population import Design, Pooled, design_for
 from deltarule.inference.hierarchical.start import start_from, wide_prior
 from deltarule.inference.hierarchical.within import (

@@ -16,8 +16,8 @@ from deltarule.inference.execution.engine import Engine
 from deltarule.inference.hierarchical.cohorts import Cohort
 from deltarule.inference.hierarchical.em import Estimate
 from deltarule.inference.hierarchical.population import Design
+from deltarule.inference.hierarchical.population_terms import population_terms
 from deltarule.inference.hierarchical.target import Target
-from deltarule.inference.hierarchical.terms import population_terms
 from deltarule.inference.search.axes import Array, logistic
 from deltarule.streams import stream
 
@@ -121,7 +121,11 @@ def sample(everyone: Cohort, design: Design, start: Estimate, engine: Engine) ->
     def reported(trace: Arrays) -> Array:
         population = trace["population"]
         terms = population_terms(np.concatenate(population), design)
-        parts = [population, _values(trace, design), *(each.values for each in terms)]
+        parts = [
+            population,
+            _values(trace, design),
+            *(each.values for each in terms if each.term.kind != "sd"),
+        ]
         return np.dstack([part.reshape(*population.shape[:2], -1) for part in parts])
 
     trace, diagnostics, converged = sample_until_converged(advance, reported)

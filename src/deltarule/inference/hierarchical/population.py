@@ -142,6 +142,15 @@ class Pooled:
             np.sqrt(layout.contrasts**2 @ np.exp(2 * self.population[-1]))[layout.cell]
         )
 
+    def sample(self, count: int, rng: np.random.Generator) -> list[str]:
+        """This many participants, each once before any twice, or as many as fill every cell."""
+        design, order = self.design, rng.permutation(self.design.layout.n_people)
+        members = design.matrix[:, : len(design.groups), None] * design.layout.observed[:, None]
+        so_far = members[order].cumsum(axis=0)
+        enough = so_far >= np.minimum(so_far[-1], design.matrix.shape[1] + _SPARE_PEOPLE)
+        count = max(count, int(enough.all(axis=(1, 2)).argmax()) + 1)
+        return list(self.units["participant"].unique()[np.resize(order, count)])
+
     def draw(self, like: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
         """New people's values. By each one's label, `like` says whose units and group they have."""
         layout = self.design.layout

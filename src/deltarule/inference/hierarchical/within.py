@@ -54,6 +54,10 @@ def _of_units(study: Study) -> tuple[str, ...]:
     return ("session", *study.factors)
 
 
+def has_sessions(study: Study) -> bool:
+    return bool(study.data.groupby("participant")["session"].nunique().max() > 1)
+
+
 def refuse_unknown_parameters(models: Sequence[Model], within: Any) -> None:
     """As with `--split`, a name need only be a parameter of one of the models."""
     asked = WITHIN.check(within)

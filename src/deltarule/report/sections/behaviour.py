@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from deltarule.paradigms import Measure
 from deltarule.report.contents import Contents
 from deltarule.report.page import Block, Heading, Table, Terms
@@ -45,16 +47,29 @@ def reliability(contents: Contents) -> Iterator[Block]:
     if rows.empty:
         return
     poor = [(row.model, row.measure) in contents.poorly_recovered for row in rows.itertuples()]
+
+    def shown(*columns: str) -> list[str]:
+        ends = rows.reindex(columns=list(columns)).to_numpy(float)
+        return [when(not np.isnan(each[0]), with_interval(*each, decimal)) for each in ends]
+
     frame = rows[["measure", "model", "condition", "sessions", "n"]].assign(
         measure=rows["measure"] + [when(mark, " †") for mark in poor],
-        agreement=[with_interval(r.icc, r.low, r.high, decimal) for r in rows.itertuples()],
-        consistency=[
-            with_interval(r.consistency, r.consistency_low, r.consistency_high, decimal)
-            for r in rows.itertuples()
-        ],
+        agreement=shown("icc", "low", "high"),
+        consistency=shown("consistency", "consistency_low", "consistency_high"),
     )
     caption = (
         "Intraclass correlations between sessions, with 95% intervals. Agreement, ICC(A,1), counts "
         "a change that everyone shares against reliability; consistency, ICC(C,1), does not."
     )
+    if any(joint := shown("joint", "joint_low", "joint_high")):
+        frame["joint_agreement"] = joint
+        frame["joint_consistency"] = shown(
+            *(f"joint_consistency{end}" for end in ("", "_low", "_high"))
+        )
+        caption += (
+            " For parameters, these two are of separate fits to each session, whose noise lowers "
+            "them. The joint ones are of people's true values, as the hierarchical model implies."
+        )
+    elif contents.method("sessions"):
+        caption += " For parameters, they are of separate fits to each session."
     yield Table(frame, caption + when(any(poor), POOR_RECOVERY))

@@ -117,8 +117,8 @@ def _starts(run: Mapping[str, Any]) -> str:
 
 def _hierarchical(contents: Contents) -> Iterator[str]:
     yield "The model was hierarchical, with the population as each participant's prior."
-    yield contents.method("population")
-    yield contents.method("em")
+    yield from map(contents.method, ("population", "sessions", "within", "em"))
+    yield when(len(contents.reliability), contents.method("joint_reliability"))
     if contents.run["hierarchical"] == "em":
         yield "Intervals came from the observed information, with the tails of a t distribution."
         return

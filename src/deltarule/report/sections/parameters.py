@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -38,7 +39,9 @@ def blocks(contents: Contents) -> Iterator[Block]:
             yield Heading("Individual estimates")
             yield (
                 "Each estimate is drawn toward the mean of its own group, which makes the groups "
-                "look further apart than the evidence warrants. They are shown, and never tested."
+                "look further apart than the evidence warrants."
+                f"{when(contents.method('within'), ' The same goes for conditions and sessions.')} "
+                "They are shown, and never tested."
             )
         yield from values.figures()
         yield from tables(values)
@@ -101,6 +104,11 @@ def _population(values: Values) -> Iterator[Block]:
         )
 
     yield Heading("The population")
+    if contents.method("sessions") and not rows["factor"].eq("session").any():
+        yield (
+            "Each participant has one set of parameters for all their sessions, and counts once. "
+            "To let sessions differ, and get the joint model's reliability, add --within session."
+        )
     yield _population_figure(values, rows)
     if len(effects):
         shown = frame(effects).assign(p=effects["p"].map(probability))
@@ -108,7 +116,8 @@ def _population(values: Values) -> Iterator[Block]:
         shown = shown.assign(**status(effects, bool(contents.run.get("exploratory"))))
         label = when(contents.primary, " The tests are exploratory.")
         caption = (
-            "Effects of group and covariates in the population model, corrected as one family. "
+            "The effects in the population model, in each parameter's own units and corrected as "
+            "one family. "
             f"{SHADED}{PRIMARY_NOTE if effects['primary'].any() else label}{values.footnote}"
         )
         yield Table(shown, caption, effects["p_adjusted"] < ALPHA)
@@ -117,24 +126,33 @@ def _population(values: Values) -> Iterator[Block]:
 
 def _population_figure(values: Values, population: pd.DataFrame) -> Figure:
     groups = values.contents.groups
-    terms = {group: "mean" if len(groups) == 1 else f"mean: {group}" for group in groups}
+    means = population[population["kind"] == "mean"].fillna({"level": "", "group": ""})
+    means = means[(means["group"] != "") == (means["group"] != "").any()]
 
     def panel_of(name: str, rows: pd.DataFrame) -> Panel:
+        cells = [cell for cell in rows["level"].unique() if cell]
+
         def panel(ax: Axes) -> None:
-            for x, (group, colour) in enumerate(colours(groups).items()):
-                own = rows[rows["term"] == terms[group]]
-                intervals(
-                    ax, [x] * len(own), own["estimate"], own["low"], own["high"], color=colour
-                )
-            categories(ax, ["everyone" if group == ALL else group for group in groups])
+            for place, (group, colour) in enumerate(colours(groups).items()):
+                own = rows[rows["group"].isin([group, ""]) & rows["level"].isin(cells or [""])]
+                aside = 0.6 * (place + 0.5) / len(groups) - 0.3
+                x = np.arange(len(own)) + (aside if cells else place)
+                intervals(ax, x, own["estimate"], own["low"], own["high"], color=colour)
+            categories(ax, cells or ["everyone" if group == ALL else group for group in groups])
             finish(ax, spaced(values.label(name)), "", "Population mean")
 
         return panel
 
-    panels = [panel_of(*each) for each in population.groupby("parameter", sort=False)]
+    panels = [panel_of(*each) for each in means.groupby("parameter", sort=False)]
     caption = f"Population means under {values.model}, with 95% intervals.{values.footnote}"
+    has_cells = means["level"].ne("").any()
     return draw(
-        "population", caption, panels, columns=2 if len(panels) in (2, 4) else 3, height=1.2
+        "population",
+        caption,
+        panels,
+        columns=2 if len(panels) in (2, 4) or has_cells else 3,
+        height=1.2,
+        legend=colours(groups) if has_cells and groups[1:] else None,
     )
 
 

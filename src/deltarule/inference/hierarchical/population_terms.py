@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deltarule.inference.hierarchical.implied import imagined_people
 from deltarule.inference.hierarchical.layout import Cells
-from deltarule.inference.hierarchical.people import imagined_people
 from deltarule.inference.hierarchical.population import Design
 from deltarule.inference.search.axes import Array
 from deltarule.study.design import term_name
@@ -35,7 +35,7 @@ class Term(NamedTuple):
 class Drawn(NamedTuple):
     term: Term
     values: Array
-    """For each draw of the population."""
+    """For each draw of the population; of an effect's SD, for some of them."""
     tested: Array | None = None
     """Of an effect: the values brought back to about log odds, which keeps their sign."""
 

@@ -9,18 +9,19 @@ from deltarule.inference.hierarchical.layout import Cells
 from deltarule.inference.hierarchical.population import Design
 from deltarule.inference.search.axes import Array, logistic
 
-_PAIRS = 128
+_PAIRS, _DRAWS = 128, 800
+"""Of imagined people, and about how many of the population's draws they are imagined for."""
 _VALUES_AT_ONCE = 200_000
 _INTERVAL = (0.5, 0.025, 0.975)
 
 
 def imagined_people(cells: Cells, draws: Array, design: Design) -> Iterator[Array]:
-    """The true values of a sample like the study's, as some of the draws by cells by people.
+    """The true values of a sample like the study's, in parts of draws by cells by people.
 
     The sample has each person with their mirror image, and exactly the population's covariance. So
     it gives the moments of the log odds without error, and those of the values nearly so.
     """
-    size = len(cells.conditions)
+    size, draws = len(cells.conditions), draws[:: max(1, len(draws) // _DRAWS)]
     count = max(_PAIRS, 8 * size)
     rows = design.matrix[np.lexsort(design.matrix.T[::-1])]
     rows = np.tile(rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)], (2, 1))
