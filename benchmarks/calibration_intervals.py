@@ -27,11 +27,11 @@ def drops(fit, people: int) -> pd.Series:
     of them, and from random starts.
     """
     # These import JAX, which must wait until the process is tuned.
-    from deltarule.inference.individual import GaussianPrior
-    from deltarule.inference.likelihood.batches import batches, with_prior
+    from deltarule.inference.likelihood.batches import batches
+    from deltarule.inference.likelihood.posterior import Posterior
+    from deltarule.inference.likelihood.priors import GaussianPrior
     from deltarule.inference.likelihood.sequences import prepare
     from deltarule.inference.search.optimiser import Stopping, maximise
-    from deltarule.inference.search.uncertainty import holding_one
 
     sequences, rng, found = (
         prepare(fit.study, fit.model, standard=True),
@@ -44,7 +44,7 @@ def drops(fit, people: int) -> pd.Series:
     }
     for batch in batches(sequences, np.arange(people), sequences.free(), 1):
         prior = GaussianPrior.of([sequences.parameters[name] for name in batch.free])
-        posterior = with_prior(batch.likelihood(np.float64), prior)
+        posterior = Posterior(batch, prior, np.float64)
         best, low, high = (
             batch.axes.position(table.loc[batch.labels, list(batch.free)].to_numpy())
             for table in tables.values()
@@ -60,8 +60,8 @@ def drops(fit, people: int) -> pd.Series:
         )
         starts[runs, held] = limits[unit_of_run, held, side]
 
-        holding = holding_one(posterior, unit_of_run, held)
-        log_posteriors = maximise(holding, runs, starts, Stopping(steps=60, gain=1e-4))[0]
+        stopping = Stopping(steps=60, gain=1e-4)
+        log_posteriors = maximise(posterior, unit_of_run, starts, stopping, held=held)[0]
         top = fit.fits["log_posterior"].to_numpy()[batch.unit_ids][unit_of_run]
         names = np.array(batch.free)[held[::STARTS]]
         found.append(pd.Series((top - log_posteriors).reshape(-1, STARTS).min(axis=1), names))

@@ -22,18 +22,19 @@ dr.tune_process()
 
 from deltarule.analysis.cross_validation.scoring import cross_validate  # noqa: E402
 from deltarule.inference import fit_model  # noqa: E402
-from deltarule.inference.likelihood.lanes import Lanes  # noqa: E402
+from deltarule.inference.likelihood.posterior import Posterior  # noqa: E402
 
 
 def cost(work: Callable[[], Any]) -> np.ndarray:
     """CPU seconds, and how often one person's likelihood was evaluated."""
-    counts, evaluate = [], Lanes.__call__
+    counts, run = [], Posterior.run
 
-    def counting(lanes: Lanes, unit_of_run: Any, *values: Any) -> Any:
-        counts.append(len(unit_of_run))
-        return evaluate(lanes, unit_of_run, *values)
+    def counting(*arguments: Any) -> Any:
+        *_, steps = found = run(*arguments)
+        counts.append(int((steps + 1).sum()))
+        return found
 
-    with patch.object(Lanes, "__call__", counting):
+    with patch.object(Posterior, "run", counting):
         work()
     began = time.process_time()
     work()

@@ -14,9 +14,9 @@ from deltarule.analysis.cross_validation.differences import CHANCE, SCORE, held_
 from deltarule.analysis.cross_validation.folds import assign_folds
 from deltarule.analysis.cross_validation.scoring import cross_validate
 from deltarule.inference import fit_model, latent_variables, shrinkage
-from deltarule.inference.hierarchical.importance import PopulationPrior
 from deltarule.inference.likelihood import batches
-from deltarule.inference.likelihood.lanes import Lanes
+from deltarule.inference.likelihood.posterior import Posterior
+from deltarule.inference.likelihood.priors import PopulationPrior
 from deltarule.inference.likelihood.sequences import prepare
 from deltarule.inference.search.axes import Axes
 from deltarule.study import UNIT
@@ -209,13 +209,14 @@ def test_more_rounds_hardly_move_the_prior_of_people_near_a_bound(monkeypatch):
 @pytest.mark.slow
 def test_five_folds_evaluate_no_more_likelihoods_than_five_fits_on_any_cores(monkeypatch):
     study, model = dr.simulate("reversal", participants=20, trials=80).study, dr.get_model("q1")
-    counts, evaluate = [], Lanes.__call__
+    counts, run = [], Posterior.run
 
-    def counting(lanes, unit_of_run, *values):
-        counts.append(len(unit_of_run))
-        return evaluate(lanes, unit_of_run, *values)
+    def counting(*arguments):
+        *_, steps = found = run(*arguments)
+        counts.append((steps + 1).sum())
+        return found
 
-    monkeypatch.setattr(Lanes, "__call__", counting)
+    monkeypatch.setattr(Posterior, "run", counting)
     fit_model(study, model, intervals=False)
     one_fit = sum(counts)
     found = cross_validate(study, model)

@@ -75,9 +75,9 @@ def test_intervals_follow_a_curved_ridge():
 
     grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 1001)] * 2), axis=-1).reshape(-1, 2)
     region = grid[banana(None, grid)[0] > -1.92]
-    low, high = profile_intervals(banana, np.array([[0.5, 0.3125]]), NO_RIVALS).positions.transpose(
-        2, 0, 1
-    )
+    low, high = profile_intervals(
+        banana, np.arange(1), np.array([[0.5, 0.3125]]), NO_RIVALS
+    ).positions.transpose(2, 0, 1)
     assert low[0] == pytest.approx(region.min(axis=0), abs=0.01)
     assert high[0] == pytest.approx(region.max(axis=0), abs=0.02)
 
@@ -86,7 +86,7 @@ def test_an_interval_stops_at_a_bound_and_takes_in_a_rival_optimum():
     matrix, best = 20 * np.eye(2)[None], np.array([[0.0, 0.5]])
     ends = Ends(np.zeros(2, int), np.array([-1.0, -3.0]), np.array([[0.05, 0.8], [0.9, 0.1]]))
     low, high = profile_intervals(
-        least_squares(matrix, matrix @ best[0]), best, ends
+        least_squares(matrix, matrix @ best[0]), np.arange(1), best, ends
     ).positions.transpose(2, 0, 1)
     assert low[0] == pytest.approx([0, 0.402], abs=1e-3)
     assert high[0] == pytest.approx([0.098, 0.8], abs=1e-3)

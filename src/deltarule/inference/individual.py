@@ -1,6 +1,7 @@
 """Fits a model to each unit by itself."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -8,43 +9,50 @@ import pandas as pd
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
 from deltarule.inference.fit import ESTIMATES, LIMIT_Z, OK, Fit, statuses, tables
-from deltarule.inference.likelihood.batches import Batch, batches, with_prior
+from deltarule.inference.likelihood.batches import Batch, batches
+from deltarule.inference.likelihood.posterior import Posterior
+from deltarule.inference.likelihood.priors import GaussianPrior
 from deltarule.inference.likelihood.sequences import prepare
-from deltarule.inference.search.axes import Array, Axes
-from deltarule.inference.search.multistart import Ends, default_starts, explore, finish
-from deltarule.inference.search.optimiser import Indices, Objective
+from deltarule.inference.search.axes import Array
+from deltarule.inference.search.multistart import (
+    Ends,
+    Explored,
+    Streams,
+    default_starts,
+    explore,
+    finish,
+)
+from deltarule.inference.search.optimiser import Objective
 from deltarule.inference.search.uncertainty import at_bound, position_errors, profile_intervals
-from deltarule.models import Model, Parameter
+from deltarule.models import Model
 from deltarule.streams import stream
 from deltarule.study import Study
 
+Search = Callable[
+    [Batch, GaussianPrior, Streams, int | None], tuple[Objective, Objective, Explored]
+]
+"""From a batch, its prior, each unit's random stream and any number of starts: the log posterior in
+rough and in double precision, and its highest points to the last digits."""
 
-@dataclass(frozen=True)
-class GaussianPrior:
-    """Independent priors on the values. A precision of 0 means that there is none."""
 
-    axes: Axes
-    mean: Array
-    precision: Array
-
-    @classmethod
-    def of(cls, parameters: list[Parameter]) -> "GaussianPrior":
-        priors = np.array([parameter.prior or (0, np.inf) for parameter in parameters], float)
-        mean, sd = priors.reshape(-1, 2).T
-        return cls(Axes(parameters), mean, sd**-2)
-
-    def log_densities(self, values: Array) -> Array:
-        constant = np.log(np.where(self.precision > 0, self.precision / (2 * np.pi), 1))
-        return (constant - self.precision * (values - self.mean) ** 2) / 2
-
-    def __call__(self, positions: Array) -> tuple[Array, Array, Array]:
-        values, slope = self.axes.value(positions), self.axes.slope(positions)
-        gradient = self.precision * (self.mean - values) * slope
-        return self.log_densities(values).sum(axis=1), gradient, self.precision * slope**2
+def search_from_many_starts(
+    batch: Batch, prior: GaussianPrior, streams: Streams, starts: int | None
+) -> tuple[Objective, Objective, Explored]:
+    rough, exact = (Posterior(batch, prior, kind) for kind in (batch.rough_precision, np.float64))
+    with ThreadPoolExecutor(1) as meanwhile:  # or every core would wait for each compilation
+        meanwhile.submit(exact.kernel)
+        found = explore(rough, batch.axes, streams, starts or default_starts(len(batch.free)))
+    finished = finish(exact, np.arange(len(streams)), found.positions)
+    return rough, exact, Explored(*finished, found.ends)
 
 
 def fit_model(
-    study: Study, model: Model, engine: Engine | None = None, *, intervals: bool = True
+    study: Study,
+    model: Model,
+    engine: Engine | None = None,
+    *,
+    intervals: bool = True,
+    search: Search = search_from_many_starts,
 ) -> Fit:
     """Maximises each unit's log posterior. A unit that cannot be fitted gets a status.
 
@@ -63,8 +71,9 @@ def fit_model(
             engine.seed,
             engine.starts,
             intervals,
+            search,
         )
-        for batch in batches(sequences, unit_ids, free, runs_each)
+        for batch in batches(sequences, unit_ids, free, runs_each, engine.workers)
     )
     results = engine.map(fit_batch, jobs, f"Fitting {model.name}", len(unit_ids))
     fits, found = tables(sequences, status, results, [*ESTIMATES, *LIMIT_Z])
@@ -77,7 +86,12 @@ def start_streams(batch: Batch, seed: int) -> list[np.random.Generator]:
 
 
 def fit_batch(
-    batch: Batch, prior: GaussianPrior, seed: int, starts: int | None, intervals: bool
+    batch: Batch,
+    prior: GaussianPrior,
+    seed: int,
+    starts: int | None,
+    intervals: bool,
+    search: Search,
 ) -> Arrays:
     named = {"unit_ids": batch.unit_ids, "free": np.array(batch.free, str)}
     if not batch.free:
@@ -92,16 +106,12 @@ def fit_batch(
             **dict.fromkeys([*ESTIMATES, *LIMIT_Z], nowhere),
         }
 
-    rough, exact = (
-        with_prior(batch.likelihood(kind), prior) for kind in (batch.rough_precision, np.float64)
-    )
-    axes, starts = batch.axes, starts or default_starts(len(batch.free))
+    axes, streams = batch.axes, start_streams(batch, seed)
     with np.errstate(invalid="ignore", over="ignore"):  # a run that is not finite is dropped
-        explored = explore(rough, axes, start_streams(batch, seed), starts)
-        log_posteriors, positions = finish(exact, explored.positions)
+        rough, exact, (log_posteriors, positions, ends) = search(batch, prior, streams, starts)
         errors, limits = np.full_like(positions, np.nan), np.full((2, *positions.shape, 2), np.nan)
         if intervals:
-            limits = _profile(rough, exact, log_posteriors, positions, explored.ends)
+            limits = _profile(rough, exact, log_posteriors, positions, ends)
             errors = position_errors(exact, positions)
     return {
         **named,
@@ -123,20 +133,10 @@ def _profile(
     """The limits' positions and their z. A higher optimum met on the way replaces the `best`."""
     limits, some = np.empty((2, *best.shape, 2)), np.arange(len(best))
     for tries_left in reversed(range(3)):
-        found = profile_intervals(_among(rough, some), best[some], _ends_among(ends, some))
+        found = profile_intervals(rough, some, best[some], ends)
         limits[:, some], higher = (found.positions, found.z), (found.highest != best[some]).any(1)
         if not (tries_left and higher.any()):
             break
         some = some[higher]
-        log_posteriors[some], best[some] = finish(_among(exact, some), found.highest[higher])
+        log_posteriors[some], best[some] = finish(exact, some, found.highest[higher])
     return limits
-
-
-def _among(objective: Objective, problems: Indices) -> Objective:
-    return lambda unit_of_run, positions: objective(problems[unit_of_run], positions)
-
-
-def _ends_among(ends: Ends, problems: Indices) -> Ends:
-    kept = np.isin(ends.unit_of_run, problems)
-    unit_of_run = np.searchsorted(problems, ends.unit_of_run[kept])
-    return Ends(unit_of_run, ends.log_posteriors[kept], ends.positions[kept])

@@ -8,8 +8,8 @@ import pandas as pd
 
 from deltarule.errors import InputError
 from deltarule.inference.fit import Fit
-from deltarule.inference.individual import GaussianPrior
 from deltarule.inference.likelihood.lanes import replay
+from deltarule.inference.likelihood.priors import GaussianPrior
 from deltarule.inference.likelihood.program import Program, observed_in
 from deltarule.inference.likelihood.sequences import Sequences, in_unit_order, prepare
 from deltarule.models import Model

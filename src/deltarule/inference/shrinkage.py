@@ -15,15 +15,15 @@ from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
 from deltarule.inference.fit import OK, statuses
 from deltarule.inference.hierarchical.cohorts import unit_batches
-from deltarule.inference.hierarchical.importance import PopulationPrior
 from deltarule.inference.hierarchical.population import MEAN_PRIOR_SD, SD_PRIOR_RATE
 from deltarule.inference.hierarchical.start import wide_prior
 from deltarule.inference.individual import start_streams
-from deltarule.inference.likelihood.batches import Batch, with_prior
+from deltarule.inference.likelihood.batches import Batch
+from deltarule.inference.likelihood.posterior import Posterior
+from deltarule.inference.likelihood.priors import PopulationPrior
 from deltarule.inference.likelihood.sequences import Sequences
 from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.multistart import default_starts, explore, maximise_all
-from deltarule.inference.search.optimiser import Objective
 
 ROUNDS = 3
 """Of learning the prior and searching again under it."""
@@ -48,7 +48,7 @@ def shrunken_values(sequences: Sequences, engine: Engine, title: str) -> Shrunke
     if not names:
         return Shrunken(pd.DataFrame(index=unit_ids), prior)
     starts = int(np.ceil(_SHARE_OF_STARTS * (engine.starts or default_starts(len(names)))))
-    work = list(unit_batches(sequences, names, unit_ids, starts))
+    work = list(unit_batches(sequences, names, unit_ids, starts, engine.workers))
     # Someone who never moved would teach the prior that people have no noise.
     informative = statuses(sequences, 1) == OK
 
@@ -75,25 +75,21 @@ def in_order(results: list[Arrays]) -> Arrays:
 
 def first_modes(batch: Batch, prior: PopulationPrior, seed: int, starts: int) -> Arrays:
     """From random starts alone."""
-    likelihood = batch.likelihood(batch.rough_precision)
+    posterior = Posterior(batch, prior, batch.rough_precision)
     with np.errstate(invalid="ignore", over="ignore"):
-        found = explore(
-            with_prior(likelihood, prior), batch.axes, start_streams(batch, seed), starts
-        )
-        return _gaussians(batch, likelihood, found.positions)
+        found = explore(posterior, batch.axes, start_streams(batch, seed), starts)
+        return _gaussians(batch, found.positions)
 
 
 def next_modes(batch: Batch, prior: PopulationPrior, starts: Array) -> Arrays:
     """From given starts: units by runs by parameters."""
-    likelihood, units = batch.likelihood(batch.rough_precision), np.arange(len(starts))
+    posterior, units = Posterior(batch, prior, batch.rough_precision), np.arange(len(starts))
     with np.errstate(invalid="ignore", over="ignore"):
-        log_posteriors, found = maximise_all(
-            with_prior(likelihood, prior), units, starts, np.full(len(units), -np.inf)
-        )
-        return _gaussians(batch, likelihood, found[units, log_posteriors.argmax(axis=1)])
+        log_posteriors, found = maximise_all(posterior, units, starts)
+        return _gaussians(batch, found[units, log_posteriors.argmax(axis=1)])
 
 
-def _gaussians(batch: Batch, likelihood: Objective, positions: Array) -> Arrays:
+def _gaussians(batch: Batch, positions: Array) -> Arrays:
     """Near these positions, the log-likelihood of log odds x is pull·x − x·precision·x / 2.
 
     The precision is from differences of gradients. The search's own curvature is far too low for
@@ -101,7 +97,7 @@ def _gaussians(batch: Batch, likelihood: Objective, positions: Array) -> Arrays:
     """
     (count, size), log_odds = positions.shape, logit(positions.clip(1e-5, 1 - 1e-5))
     near = logistic(log_odds[:, None] + _NUDGE * np.eye(size + 1, size, -1))
-    log_likelihood, gradient, _ = likelihood(
+    log_likelihood, gradient, _ = Posterior(batch, None, batch.rough_precision)(
         np.arange(count).repeat(size + 1), near.reshape(-1, size)
     )
     gradient = gradient.reshape(near.shape) * near * (1 - near)

@@ -11,12 +11,13 @@ from scipy import optimize, special
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
 from deltarule.inference.fit import Fit
-from deltarule.inference.individual import GaussianPrior
-from deltarule.inference.likelihood.batches import Batch, batches, with_prior
+from deltarule.inference.likelihood.batches import Batch, batches
+from deltarule.inference.likelihood.posterior import Posterior
+from deltarule.inference.likelihood.priors import GaussianPrior
 from deltarule.inference.likelihood.sequences import prepare
 from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.optimiser import maximise
-from deltarule.inference.search.uncertainty import RESTARTING, holding_one
+from deltarule.inference.search.uncertainty import RESTARTING
 from deltarule.study import UNIT
 
 SPREAD_ALPHA = 0.05
@@ -77,18 +78,16 @@ def _z_at_usual(fit: Fit, table: pd.DataFrame) -> Array:
 
 def _profile_at(batch: Batch, prior: GaussianPrior, best: Array, usual: Array) -> Arrays:
     """The other parameters start from the person's estimates, and from the usual ones."""
-    objective = with_prior(batch.likelihood(batch.rough_precision), prior)
+    objective = Posterior(batch, prior, batch.rough_precision)
     best, usual = batch.axes.position(best), batch.axes.position(usual)
     unit_of_run, held = (each.ravel() for each in np.indices(best.shape))
     starts = np.stack([best[unit_of_run], usual[unit_of_run]], axis=1)
     starts[np.arange(len(unit_of_run)), 0, held] = usual.ravel()
-    runs, starts = np.arange(len(unit_of_run)).repeat(2), starts.reshape(-1, best.shape[1])
-    with np.errstate(invalid="ignore", over="ignore"):
-        top = objective(np.arange(len(best)), best)[0]
-        log_posteriors = maximise(
-            holding_one(objective, unit_of_run, held), runs, starts, RESTARTING, damping=0.3
-        )[0]
-    drop = top[:, None] - log_posteriors.reshape(*best.shape, 2).max(axis=2)
+    starts, plan = starts.reshape(-1, best.shape[1]), {"damping": 0.3, "held": held.repeat(2)}
+    top = objective(np.arange(len(best)), best)[0]
+    log_posteriors = maximise(objective, unit_of_run.repeat(2), starts, RESTARTING, **plan)[0]
+    with np.errstate(invalid="ignore"):
+        drop = top[:, None] - log_posteriors.reshape(*best.shape, 2).max(axis=2)
     return {
         "unit_ids": batch.unit_ids,
         "free": np.array(batch.free),

@@ -6,7 +6,7 @@ The learner runs over every trial in both steps. Only the scoring is held out.
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.fit import OK
 from deltarule.inference.hierarchical.cohorts import unit_batches
 from deltarule.inference.likelihood.batches import Batch
+from deltarule.inference.likelihood.posterior import Posterior
 from deltarule.inference.likelihood.program import observed_in, observed_prefix
 from deltarule.inference.likelihood.sequences import Sequences, prepare
 from deltarule.inference.search.axes import Array
@@ -112,18 +113,18 @@ def _log_likelihoods(
     unit_ids = np.arange(len(values))
     jobs = (
         (batch, values.to_numpy(float)[batch.unit_ids])
-        for batch in unit_batches(sequences, tuple(values), unit_ids, 1)
+        for batch in unit_batches(sequences, tuple(values), unit_ids, 1, engine.workers)
     )
     return in_order(engine.map(score_batch, jobs, title, len(unit_ids)))["log_likelihood"]
 
 
 def score_batch(batch: Batch, values: Array) -> Arrays:
     arguments = np.arange(len(values)), batch.axes.position(values)
-    # A fit has compiled the kernel with derivatives, and another would cost more than they do.
-    likelihood = batch.likelihood(np.float64, derivatives=bool(batch.free))
-    with np.errstate(invalid="ignore", over="ignore"):
-        found: Any = likelihood(*arguments)
-    return {"unit_ids": batch.unit_ids, "log_likelihood": found[0] if batch.free else found}
+    if batch.free:  # a fit has compiled the kernel with derivatives, and another would cost more
+        found = Posterior(batch, None, np.float64)(*arguments)[0]
+    else:
+        found = batch.likelihood(np.float64, derivatives=False)(*arguments)
+    return {"unit_ids": batch.unit_ids, "log_likelihood": found}
 
 
 def _chance(sequences: Sequences) -> Array:

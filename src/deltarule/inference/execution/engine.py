@@ -1,20 +1,30 @@
 """Runs pure jobs on every core, or on a Dask cluster, and remembers the finished ones."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 
 from deltarule.errors import InputError
 from deltarule.inference.execution.checkpoints import Arrays, Checkpoints
 from deltarule.inference.execution.progress import Wanted, progress_bar
+from deltarule.inference.execution.workers import Workers
 from deltarule.inference.likelihood.batches import cores
 
 MOST_STARTS = 10_000
+_MOST_STEPS = 8
+"""At once, as each holds a copy of its study."""
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
+"""One is set once nobody waits for this step any more: another failed, or Ctrl-C was pressed."""
+_showing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -28,10 +38,17 @@ class Engine:
     progress: Wanted = False
     checkpoint: str | Path | None = None
     """A folder for finished jobs, from which an interrupted run goes on."""
+    _workers: Workers = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.starts is not None and not 1 <= self.starts <= MOST_STARTS:
             raise InputError(f"--starts must be from 1 to {MOST_STARTS}, not {self.starts}.")
+        object.__setattr__(self, "_workers", Workers(self.scheduler))
+
+    @property
+    def workers(self) -> int:
+        """How many jobs can run at once."""
+        return self._workers.count
 
     @property
     def device(self) -> str:
@@ -51,10 +68,8 @@ class Engine:
         store = Checkpoints(self.checkpoint)
         results: dict[int, Arrays] = {}
         running: dict[Future[Arrays], tuple[int, Path | None]] = {}
-        with (
-            self._executor() as (executor, workers),
-            progress_bar(self.progress, title, units) as advance,
-        ):
+        executor, queued = self._workers.executor, 2 * self.workers
+        with self._bar(title, units) as advance:
 
             def collect() -> None:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -70,8 +85,10 @@ class Engine:
                         results[index] = saved
                         advance(len(saved["unit_ids"]))
                         continue
+                    if any(each.is_set() for each in _abandoned.get()):
+                        raise CancelledError
                     running[executor.submit(work, *job)] = index, path
-                    if len(running) > workers:
+                    if len(running) >= queued:
                         collect()
                 while running:
                     collect()
@@ -80,41 +97,33 @@ class Engine:
                     future.cancel()
         return [results[index] for index in sorted(results)]
 
+    def each(self, step: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """`step(item)` for each item, a few at a time, so that their jobs share one queue.
+
+        Workers then stay busy while one step compiles, or waits for its last job.
+        """
+        items = list(items)
+        if len(items) < 2:
+            return list(map(step, items))
+        abandoned = threading.Event()
+        steps = ThreadPoolExecutor(
+            min(self.workers + 1, _MOST_STEPS),
+            initializer=_abandoned.set,
+            initargs=((*_abandoned.get(), abandoned),),
+        )
+        try:
+            return list(steps.map(step, items))
+        finally:
+            abandoned.set()
+            steps.shutdown(wait=False, cancel_futures=True)
+
     @contextmanager
-    def _executor(self) -> Iterator[tuple[Executor, int]]:
-        if self.scheduler is not None:
-            with cluster_executor(self.scheduler) as found:
-                yield found
-        else:
-            pool = ThreadPoolExecutor(cores())
-            try:
-                yield pool, cores()
-            finally:
-                pool.shutdown(wait=False)  # after Ctrl-C, a sampler's chain could take minutes
-
-
-_QUEUED_AT_LEAST = 32
-"""Workers that a batch system starts later should find jobs waiting."""
-
-
-@contextmanager
-def cluster_executor(scheduler: Any) -> Iterator[tuple[Executor, int]]:
-    """An executor for a scheduler's address or a client, and how many jobs to keep queued."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            '--scheduler needs Dask. Install it with: pip install ".[cluster]"'
-        ) from None
-    with ExitStack() as stack:
-        client = scheduler
-        if not isinstance(scheduler, Client):
-            try:
-                client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
-            except (OSError, ValueError) as error:
-                raise InputError(
-                    f"No Dask scheduler answers at {scheduler}. Give the address that it printed "
-                    "when it started, such as tcp://127.0.0.1:8786."
-                ) from error
-        threads = sum(client.nthreads().values())
-        yield client.get_executor(pure=False), max(2 * threads, _QUEUED_AT_LEAST)
+    def _bar(self, title: str, units: int) -> Iterator[Callable[[int], None]]:
+        """Of the steps that run together, the first to begin shows its progress."""
+        shows = _showing.acquire(blocking=False)
+        try:
+            with progress_bar(shows and self.progress, title, units) as advance:
+                yield advance
+        finally:
+            if shows:
+                _showing.release()

@@ -53,19 +53,20 @@ class Cohort:
 
 
 def unit_batches(
-    sequences: Sequences, free: tuple[str, ...], unit_ids: Indices, runs_each: int
+    sequences: Sequences, free: tuple[str, ...], unit_ids: Indices, runs_each: int, workers: int = 0
 ) -> Iterator[Batch]:
     """Everyone has every parameter. One that cannot affect a person stays at its prior."""
     flags = {name: name in free for name in sequences.parameters}
-    return batches(sequences, unit_ids, pd.DataFrame(flags, sequences.units.index), runs_each)
+    table = pd.DataFrame(flags, sequences.units.index)
+    return batches(sequences, unit_ids, table, runs_each, workers)
 
 
-def cohorts(sequences: Sequences, layout: Layout, runs_each: int) -> list[Cohort]:
-    """Enough to keep every core busy, divided as the people's first units would be."""
+def cohorts(sequences: Sequences, layout: Layout, runs_each: int, workers: int = 0) -> list[Cohort]:
+    """Enough to keep the workers busy, divided as the people's first units would be."""
     firsts, units_each = layout.unit_ids[layout.first_units], len(layout.person) // layout.n_people
     return [
         cohort_of(sequences, layout, np.searchsorted(firsts, batch.unit_ids))
-        for batch in unit_batches(sequences, layout.free, firsts, runs_each * units_each)
+        for batch in unit_batches(sequences, layout.free, firsts, runs_each * units_each, workers)
     ]
 
 

@@ -1,6 +1,5 @@
 """Each participant's posterior as weighted draws, which any nearby population can reweight."""
 
-from dataclasses import dataclass
 from math import lgamma
 
 import numpy as np
@@ -8,7 +7,9 @@ import numpy as np
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.hierarchical.cohorts import Cohort
 from deltarule.inference.individual import start_streams
-from deltarule.inference.likelihood.batches import Batch, with_prior
+from deltarule.inference.likelihood.batches import Batch
+from deltarule.inference.likelihood.posterior import Posterior
+from deltarule.inference.likelihood.priors import PopulationPrior
 from deltarule.inference.search.axes import Array, logit
 from deltarule.inference.search.multistart import default_starts, explore
 from deltarule.streams import stream
@@ -19,25 +20,9 @@ FROM_POPULATION = 1 / 8
 MOST_TRIES, POOR_SHARE = 5, 0.04
 
 
-@dataclass(frozen=True)
-class PopulationPrior:
-    """The Gaussian density of log-odds positions, as a prior for the search."""
-
-    centre: Array
-    spread: Array
-
-    def __call__(self, positions: Array) -> tuple[Array, Array, Array]:
-        inside = positions.clip(1e-5, 1 - 1e-5)
-        distance, slope = (
-            (logit(inside) - self.centre) / self.spread,
-            1 / (inside * (1 - inside) * self.spread),
-        )
-        return -(distance**2).sum(axis=1) / 2, -distance * slope, slope**2
-
-
 def first_guess(batch: Batch, prior: PopulationPrior, seed: int, starts: int | None) -> Arrays:
     """Laplace's approximation of each posterior, under one wide population."""
-    objective = with_prior(batch.likelihood(batch.rough_precision), prior)
+    objective = Posterior(batch, prior, batch.rough_precision)
     starts = starts or default_starts(len(batch.free))
     with np.errstate(invalid="ignore", over="ignore"):
         log_posteriors, positions, _ = explore(

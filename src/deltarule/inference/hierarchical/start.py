@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from deltarule.inference.execution.checkpoints import Arrays
-from deltarule.inference.hierarchical.importance import PopulationPrior
 from deltarule.inference.hierarchical.population import MEAN_PRIOR_SD, SD_PRIOR_RATE, Design
+from deltarule.inference.likelihood.priors import PopulationPrior
 from deltarule.inference.search.axes import Array, Axes
 
 _STEPS = 30

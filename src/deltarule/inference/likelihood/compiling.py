@@ -23,6 +23,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
+from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.mlir import deserialize_portable_artifact, passmanager
 from jax.interpreters.mlir import make_ir_context
 from jaxlib import xla_client
@@ -39,11 +40,16 @@ _MOST_IN_MEMORY = 512
 # xla_cpu_prefer_vector_width=512 is no option: with AVX2, JAX 0.10 then gets arctan wrong.
 _ON_CPU: dict[str, Any] = {
     # Every core already has a batch of its own, and XLA would spread each over all of them.
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,dot-library-rewriter",
     # At level 3, JAX 0.12 unrolls the loop over lanes and fuses a * b + c * d one way in the first
     # copy and the other way in the rest, so that a person's rounding depends on their lane.
     "xla_backend_optimization_level": 2,
 }
+_ONE_PIECE = {"xla_cpu_small_call": "true", "inlineable": "false"}
+"""Has XLA compile a kernel as one function, where it would dispatch each step's operations singly.
+XLA marks small loops so itself. Its flag for larger ones would hold for the user's code too."""
+_NEEDS_RUNTIME = re.compile(r"stablehlo\.(custom_call|scatter|sort|fft|dot_general|convolution)")
+"""What XLA hands to a library, and so cannot be part of one function."""
 
 
 def compiled(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> Kernel:
@@ -58,7 +64,8 @@ def compiled(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> Kernel:
         digest = _digest(exported)
         return _once(digest, lambda: _cached(digest, exported.call, examples))
 
-    return _once(key, find)
+    executable = _once(key, find)
+    return lambda *arguments: executable(*arguments)[0]
 
 
 def computation(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> str | None:
@@ -72,6 +79,13 @@ def computation(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> str |
         return exported and _digest(exported)
 
     return _once((key, "name"), find)
+
+
+def computed_once(arrays: Any) -> Any:
+    """The same arrays. On a CPU, XLA would otherwise repeat their computation in each use."""
+    if jax.default_backend() != "cpu":
+        return arrays
+    return set_xla_metadata(jax.jit(jax.lax.optimization_barrier)(arrays), inlineable="false")
 
 
 def _key(kernel: Kernel, fixed: tuple[Any, ...], examples: Any) -> Hashable:
@@ -114,8 +128,23 @@ def _once(key: Hashable, make: Callable[[], Any]) -> Any:
 
 
 def _compile(function: Kernel, examples: Any) -> Any:
-    options = _ON_CPU if jax.default_backend() == "cpu" else None
-    return jax.jit(function).lower(*examples).compile(options)
+    """An executable that gives the function's result, and after it a number of no use."""
+
+    @jax.jit
+    def using_all(*arguments: Any) -> Any:
+        # XLA aborts on an argument that a computation in one piece does not use.
+        firsts = (leaf.ravel()[:1].astype(float).sum() for leaf in jax.tree.leaves(arguments))
+        return function(*arguments), sum(firsts)
+
+    def in_one_piece(*arguments: Any) -> Any:
+        return set_xla_metadata(using_all(*arguments), **_ONE_PIECE)
+
+    if jax.default_backend() != "cpu":
+        return using_all.lower(*examples).compile()
+    lowered = jax.jit(in_one_piece).lower(*examples)
+    if _NEEDS_RUNTIME.search(lowered.as_text()):
+        lowered = using_all.lower(*examples)
+    return lowered.compile(_ON_CPU)
 
 
 def _cached(name: str, function: Kernel, examples: Any) -> Kernel:

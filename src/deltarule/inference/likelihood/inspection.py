@@ -16,6 +16,7 @@ from deltarule.errors import InputError, unknown
 from deltarule.inference.likelihood.program import MissingColumn, Program, Values
 from deltarule.models import Model
 from deltarule.models.observations.observation import Columns, Row
+from deltarule.study import Scale
 
 _REMEDIES: dict[type[Exception], str] = {
     jax.errors.TracerBoolConversionError: (
@@ -85,22 +86,37 @@ class _Watched(dict[str, Any]):
         return super().__getitem__(name)
 
 
+_ALWAYS_READ = ("outcome", "@scored", "@real", "@answered", "@learns")
+"""By the engine, whatever the model does."""
+
+
 def _traced(program: Program, columns: Columns) -> Program:
     by_learner: set[str] = set()
     by_responses: set[str] = set()
+    of_scale: set[str] = set()
 
-    def one_trial(values: Values, row: Row) -> Any:
-        watched = _Watched(values, by_learner)
-        _, (handed, _) = program.step(watched, program.fresh_state(watched, row), row)
-        return program.score(_Watched(values, by_responses), handed, row)
+    class WatchedScale(Scale):
+        def __getattribute__(self, name: str) -> Any:
+            of_scale.add(name)
+            return super().__getattribute__(name)
 
-    row = {name: jax.ShapeDtypeStruct(c.shape[1:], c.dtype) for name, c in columns.items()}
+    def one_trial(row: Row, values: Values) -> Any:
+        watched, own = _Watched(values, by_learner), replace(program, scale=scale)
+        _, (handed, _) = own.step(watched, own.fresh_state(watched, row), row)
+        return own.score(_Watched(values, by_responses), handed, row), own.to_centre(handed, row)
+
+    scale = WatchedScale(**vars(program.scale))
+    row = {name: np.zeros(each.shape[1:], each.dtype) for name, each in sorted(columns.items())}
     with jax.enable_x64():
-        jax.eval_shape(one_trial, dict.fromkeys(program.value_names, 0.5), row)
+        traced = jax.make_jaxpr(one_trial)(row, dict.fromkeys(program.value_names, 0.5)).jaxpr
+    used = {id(each) for step in traced.eqns for each in step.invars} | {*map(id, traced.outvars)}
+    unread = [name for name, each in zip(row, traced.invars, strict=False) if id(each) not in used]
     return replace(
         program,
         read_by_learner=tuple(sorted(by_learner)),
         read_by_responses=tuple(sorted(by_responses)),
+        unread={name: row[name] for name in unread if name not in _ALWAYS_READ},
+        reads_steps=bool(of_scale & {"resolution", "offset", "__dict__"}),
     )
 
 

@@ -3,44 +3,92 @@
 A *lane* is one sequence with one set of values. Lanes lie on the last axis, where they vectorise.
 """
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
+from deltarule.inference.likelihood.compiling import computed_once
 from deltarule.inference.likelihood.program import Program, Values
 from deltarule.models.observations.observation import Row
 
 CHUNK = 8
-"""Trials summed in one step. XLA's own reductions over trials are several times slower."""
+"""Trials taken in one step. Memory then does not grow with a sequence, and stays in the cache."""
+
+
+class Trials(NamedTuple):
+    """Where the lanes' trials come from."""
+
+    chunk: Callable[[Any], Row]
+    """From a chunk's number to its columns, as trials by lanes."""
+    n_chunks: Any
+    complete: Any
+    """Whether no trial lacks a response or an outcome."""
+
+    @classmethod
+    def of(cls, columns: Row) -> "Trials":
+        def chunk(number: Any) -> Row:
+            take = partial(
+                jax.lax.dynamic_slice_in_dim, start_index=number * CHUNK, slice_size=CHUNK
+            )
+            return jax.tree.map(take, dict(columns))
+
+        return cls(chunk, len(columns["@scored"]) // CHUNK, is_complete(columns))
+
+
+def is_complete(columns: Row) -> Any:
+    return (columns["@answered"] & columns["@learns"]).all()
 
 
 def log_likelihood(program: Program, values: Any, columns: Row) -> Any:
     """Each lane's log-likelihood, from values as parameters by lanes."""
-    named = dict(zip(program.value_names, values, strict=True))
-    scores = _over_trials(program.score)(named, _handed(program, named, columns), columns)
-    return _sum_over_trials(lambda score: score, scores)
+    named, trials = dict(zip(program.value_names, values, strict=True)), Trials.of(columns)
+
+    def add(number: Any, carry: Any) -> Any:
+        rows = _rows(program, trials, number)
+        state, handed = _learn(program, named, carry[0], rows)
+        return state, carry[1] + sum(_over_trials(program.score)(named, handed, rows))
+
+    first = _fresh(program, named, trials), jnp.zeros_like(values[0])
+    return jax.lax.fori_loop(0, trials.n_chunks, add, first)[1]
 
 
 def derivatives(program: Program, free: tuple[str, ...], values: Any, columns: Row) -> Any:
-    """Each lane's log-likelihood, its gradient, and the summed outer product of trials' gradients.
+    """Each lane's log-likelihood, gradient, and summed outer product of trials' gradients."""
+    return derivatives_over(program, free, values, Trials.of(columns))
 
-    Derivatives go forward through the scan for the learner's few parameters, and backward through
-    the response, which needs no scan. The outer product stands in for the curvature.
+
+def derivatives_over(program: Program, free: tuple[str, ...], values: Any, trials: Trials) -> Any:
+    """Derivatives go forward through the learner for its few parameters, and backward through the
+    response, which needs no scan. The outer product stands in for the curvature.
     """
     named = dict(zip(program.value_names, values, strict=True))
     learned = [name for name in free if name in program.read_by_learner]
     direct = [name for name in free if name in program.read_by_responses]
+    # A belief that is read only in place of a missed response costs a third more to derive. Double
+    # precision does too little of the work to repay compiling the learner with and without.
+    stands_in = program.observation.hands == "belief" and "belief" not in program.state_names
+    skips_gaps = stands_in and values.dtype == jnp.float32
 
-    def handed_along(direction: Any) -> tuple[Any, Any]:
-        varied = {name: named[name] for name in learned}
-        tangents = {
-            name: jnp.broadcast_to(direction[index], values[0].shape)
-            for index, name in enumerate(learned)
-        }
-        return jax.jvp(
-            lambda some: _handed(program, {**named, **some}, columns), (varied,), (tangents,)
-        )
+    def forward(function: Any, state: Any, tangents: Any, out_axes: Any) -> Any:
+        """`function(values, state)`, and its derivatives by the learner's parameters."""
+
+        def along(direction: Any, tangent: Any) -> Any:
+            steps = jnp.broadcast_to(direction[:, None], (len(learned), values.shape[1]))
+            return jax.jvp(
+                lambda some, state: function({**named, **some}, state),
+                ({name: named[name] for name in learned}, state),
+                (dict(zip(learned, steps, strict=True)), tangent),
+            )
+
+        directions = jnp.eye(len(learned), dtype=values.dtype)
+        return jax.vmap(along, out_axes=(None, out_axes))(directions, tangents)
+
+    def learn(program: Program, state: Any, tangents: Any, rows: Row) -> Any:
+        return forward(partial(_learn, program, rows=rows), state, tangents, (0, 1))
 
     def score_and_gradients(named: Values, handed: Any, row: Row) -> Any:
         def score(some: Values, handed: Any) -> Any:
@@ -48,41 +96,76 @@ def derivatives(program: Program, free: tuple[str, ...], values: Any, columns: R
 
         return jax.value_and_grad(score, (0, 1))({name: named[name] for name in direct}, handed)
 
-    def trial_terms(trial: Any) -> Any:
-        scored, tangents, (score, (by_value, by_handed)) = trial
+    def add(number: Any, carry: Any) -> Any:
+        rows, (*before, totals) = _rows(program, trials, number), carry
+        if skips_gaps:
+            either = (partial(learn, replace(program, complete=each)) for each in (True, False))
+            found = jax.lax.cond(trials.complete, *either, *before, rows)
+        else:
+            found = learn(program, *before, rows)
+        (state, handed), (tangents, handed_tangents) = found
+        scores, (by_value, by_handed) = _over_trials(score_and_gradients)(named, handed, rows)
+        by_handed = computed_once(jax.tree.leaves(by_handed))
 
         def slope(name: str) -> Any:
             parts = [by_value[name]] if name in direct else []
             if name in learned:
-                pairs = zip(jax.tree.leaves(by_handed), jax.tree.leaves(tangents), strict=True)
-                products = (each * tangent[learned.index(name)] for each, tangent in pairs)
-                parts += [each.sum(axis=range(1, each.ndim)) for each in products]
-            return sum(parts[1:], parts[0]) if parts else jnp.zeros_like(score)
+                pairs = zip(by_handed, jax.tree.leaves(handed_tangents), strict=True)
+                products = (each * tangent[:, learned.index(name)] for each, tangent in pairs)
+                parts += [each.sum(axis=range(2, each.ndim)) for each in products]
+            return sum(parts[1:], parts[0]) if parts else jnp.zeros_like(scores)
 
-        gradient = jnp.where(scored, jnp.stack([slope(name) for name in free]), 0)
-        return score, gradient, gradient[:, None] * gradient[None]
+        slopes = jnp.where(rows["@scored"][:, None], jnp.stack(list(map(slope, free)), 1), 0)
+        # XLA's own reductions over trials are several times slower than these sums.
+        added = sum(scores), sum(slopes), sum(each[:, None] * each[None] for each in slopes)
+        return state, tangents, jax.tree.map(jnp.add, totals, added)
 
-    directions = jnp.eye(len(learned), dtype=values.dtype)
-    handed, tangents = jax.vmap(handed_along, out_axes=(None, 1))(directions)
-    scores = _over_trials(score_and_gradients)(named, handed, columns)
-    return _sum_over_trials(trial_terms, (columns["@scored"], tangents, scores))
+    first = forward(lambda values, _: _fresh(program, values, trials), None, None, 0)
+    zeros = (jnp.zeros((len(free),) * rank + values[0].shape, values.dtype) for rank in range(3))
+    return jax.lax.fori_loop(0, trials.n_chunks, add, (*first, tuple(zeros)))[2]
 
 
-def _handed(program: Program, values: Values, columns: Row) -> Any:
-    return jax.vmap(program.run, (0, 1), 1)(values, columns)[0]
+def _rows(program: Program, trials: Trials, number: Any) -> Row:
+    rows = trials.chunk(number)
+    zeros = {
+        name: jnp.zeros(
+            rows["outcome"].shape + zero.shape,
+            rows["outcome"].dtype if zero.dtype.kind == "f" else zero.dtype,
+        )
+        for name, zero in program.unread.items()
+    }
+    return {**zeros, **rows}
+
+
+def _fresh(program: Program, values: Values, trials: Trials) -> Any:
+    """The learner's first state, and the totals on which any response is centred."""
+    rows = _rows(program, trials, 0)
+    state = jax.vmap(program.fresh_state)(values, jax.tree.map(lambda each: each[0], rows))
+    if not any(response.centred for response in program.model.responses):
+        return state, {}
+
+    def totalled(state: Any, rows: Row) -> Any:
+        (state, _), handed = _learn(program, values, (state, {}), rows)
+        return state, jax.tree.map(sum, program.to_centre(handed, rows))
+
+    def add(number: Any, carry: Any) -> Any:
+        state, totals = totalled(carry[0], _rows(program, trials, number))
+        return state, jax.tree.map(jnp.add, carry[1], totals)
+
+    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(totalled, state, rows)[1])
+    return state, jax.lax.fori_loop(0, trials.n_chunks, add, (state, zeros))[1]
+
+
+def _learn(program: Program, values: Values, before: Any, rows: Row) -> Any:
+    """What is known after these trials, and what the responses are handed on each."""
+
+    def step(state: Any, row: Row) -> Any:
+        after, (handed, _) = jax.vmap(program.step)(values, state, row)
+        return after, handed
+
+    state, handed = jax.lax.scan(step, before[0], rows)
+    return (state, before[1]), program.centred(handed, before[1])
 
 
 def _over_trials(function: Any) -> Any:
     return jax.vmap(jax.vmap(function), (None, 0, 0))
-
-
-def _sum_over_trials(terms: Any, trials: Any) -> Any:
-    def add(total: Any, chunk: Any) -> tuple[Any, None]:
-        added = jax.vmap(terms)(chunk)
-        return jax.tree.map(lambda before, each: before + sum(each), total, added), None
-
-    chunks = jax.tree.map(
-        lambda array: array.reshape(len(array) // CHUNK, CHUNK, *array.shape[1:]), trials
-    )
-    shapes = jax.eval_shape(terms, jax.tree.map(lambda array: array[0], trials))
-    return jax.lax.scan(add, jax.tree.map(jnp.zeros_like, shapes), chunks)[0]

@@ -1,7 +1,6 @@
 """Feeds any number of (sequence, values) pairs to a kernel that takes a fixed number of lanes."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -102,7 +101,6 @@ def replay(
     table = np.column_stack([values.get(name, missing) for name in sequences.program.value_names])
     found: Columns = {}
     for program, alike in sequences.alike(unit_ids):
-        program = replace(program, complete=False)  # which would save less than compiling costs
         trials = len(alike) * padded(sequences.units["length"].iloc[alike[0]])
         for some in np.array_split(alike, min(len(alike), -(-trials // _TRIALS_AT_ONCE))):
             lanes = Lanes(kernel, (program, *fixed), sequences.block(some), np.float64)

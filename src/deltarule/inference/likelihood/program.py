@@ -5,7 +5,6 @@ The functions here handle one sequence and one set of parameter values. Others b
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -93,6 +92,10 @@ class Program:
     """Names of values. Either half may read a parameter that the other declares."""
     labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """The levels of each text column that the model reads."""
+    unread: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """A zero for each column that the likelihood does not depend on, and is compiled without."""
+    reads_steps: bool = True
+    """Whether the likelihood depends on the scale's resolution other than through the columns."""
     complete: bool = False
     """No trial lacks a response or an outcome, so nothing need stand in for one."""
 
@@ -216,20 +219,29 @@ class Program:
         _, (handed, latents) = jax.lax.scan(
             lambda state, row: self.step(values, state, row), first, columns
         )
-        pairs = zip_longest(self.model.responses, handed)
-        return tuple(self._centred(response, own, columns) for response, own in pairs), latents
-
-    def _centred(self, response: Response | None, handed: Any, columns: Row) -> Any:
-        if not (response and response.centred):
-            return handed
-        given = observed_in(columns, response.observation)["given"] & columns["@real"]
+        terms = jax.vmap(self.to_centre)(handed, columns)
         # In a scan, as the order of a reduction's sum could depend on the number of lanes.
-        total, _ = jax.lax.scan(
-            lambda total, each: (total + each, None),
-            jnp.zeros_like(handed[0]),
-            jnp.where(given, handed, 0),
+        totals, _ = jax.lax.scan(
+            lambda totals, each: (jax.tree.map(jnp.add, totals, each), None),
+            jax.tree.map(lambda each: jnp.zeros_like(each[0]), terms),
+            terms,
+            length=len(columns["@real"]),
         )
-        return handed - total / jnp.maximum(given.sum(), 1).astype(handed.dtype)
+        return self.centred(handed, totals), latents
+
+    def to_centre(self, handed: Any, row: Row) -> dict[int, Any]:
+        """For each response that is centred, a trial's part of the mean's sum and of its count."""
+        terms = {}
+        for place, response in enumerate(self.model.responses):
+            if response.centred:
+                given = observed_in(row, response.observation)["given"] & row["@real"]
+                terms[place] = jnp.where(given, handed[place], 0), given.astype(handed[place].dtype)
+        return terms
+
+    def centred(self, handed: Any, totals: dict[int, Any]) -> Any:
+        """What the responses are handed, given the sums of `to_centre` over the whole sequence."""
+        means = {place: total / jnp.maximum(count, 1) for place, (total, count) in totals.items()}
+        return tuple(own - means[at] if at in means else own for at, own in enumerate(handed))
 
     def rule(self, response: Response, values: Values, handed: Any, row: Row) -> Rule:
         params, trial = self.params(values, row), self.trial(row)

@@ -88,7 +88,10 @@ class Sequences:
         return {**block, "@scored": block["@scored"] & real, "@real": real}
 
     def alike(self, unit_ids: Indices, *traits: NDArray[Any]) -> Iterator[tuple[Program, Indices]]:
-        """The units in sets that share a program, a padded length and any further traits."""
+        """The units in sets that share a program, a padded length and any further traits.
+
+        Those with no gaps are kept apart too, since they can take a faster path through a kernel.
+        """
         complete = self.count(~(self.columns["@answered"] & self.columns["@learns"])) == 0
         lengths, scales = (
             padded(self.units["length"].to_numpy()),
@@ -98,10 +101,7 @@ class Sequences:
         kind = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         for one in np.unique(kind):
             first, *_ = some = unit_ids[kind == one]
-            yield (
-                replace(self.program, scale=self.scales[first], complete=bool(complete[first])),
-                some,
-            )
+            yield replace(self.program, scale=self.scales[first]), some
 
     def located(
         self, values: pd.DataFrame, needed: Container[str] | None = None

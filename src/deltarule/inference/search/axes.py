@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import jax
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +15,7 @@ Z_90 = 1.6448536269514722
 """Nine in ten draws of a standard normal lie within this of 0."""
 
 
+@jax.tree_util.register_pytree_node_class
 class Axes:
     """Maps between positions and values, for arrays whose last axis runs over these parameters.
 
@@ -39,6 +41,16 @@ class Axes:
         self.typical_mean, self.typical_sd = (lower + upper) / 2, (upper - lower) / (2 * Z_90)
         """The Gaussian over log-odds positions that has nine people in ten in the typical range."""
 
+    def tree_flatten(self) -> tuple[tuple[Any, ...], None]:
+        """A kernel takes the mapping as an argument, so that new bounds compile nothing."""
+        return (self.low, self.high, self.growth, self.reach), None
+
+    @classmethod
+    def tree_unflatten(cls, _: None, mapping: tuple[Any, ...]) -> "Axes":
+        axes = cls.__new__(cls)
+        axes.low, axes.high, axes.growth, axes.reach = mapping
+        return axes
+
     def value(self, position: Any) -> Any:
         """Takes a NumPy or a JAX array."""
         arrays = position.__array_namespace__()
@@ -47,7 +59,7 @@ class Axes:
 
     def slope(self, position: Array) -> Array:
         """The derivative of the value by the position."""
-        return self.reach * self.growth * np.exp(self.growth * position)
+        return self.reach * self.growth * position.__array_namespace__().exp(self.growth * position)
 
     def position(self, value: Array) -> Array:
         return np.log1p((np.clip(value, self.low, self.high) - self.low) / self.reach) / self.growth
@@ -61,7 +73,8 @@ class Axes:
 
 
 def logit(position: Any) -> Any:
-    return np.log(position) - np.log1p(-position)
+    arrays = jax.numpy if isinstance(position, jax.Array) else np
+    return arrays.log(position) - arrays.log1p(-position)
 
 
 def logistic(log_odds: Any) -> Any:

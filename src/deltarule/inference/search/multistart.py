@@ -1,19 +1,22 @@
 """The multi-start search: explore widely and cheaply, vary the best found, then finish exactly."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.optimiser import Indices, Objective, Stopping, maximise
 
-EXPLORING = Stopping(steps=40, gain=1e-3, share_of_lag=0.002)
+EXPLORING = Stopping(steps=40, gain=1e-3, share_of_lag=0.005, same_basin=0.1)
 FINISHING = Stopping(steps=40, gain=1e-9)
-ROUNDS = ((1, 0.7), (0.5, 0.5), (1.2, 0.35), (3, 0.3), (8, 0))
+ROUNDS = ((1 / 3, 1), (2 / 3, 0.7), (0.5, 0.5), (1.2, 0.35), (3, 0.3), (8, 0))
 """For every start: a round's runs, and how many runs so far must have ended at the best optimum for
-that to be the last round. Only rugged surfaces get to the later ones."""
+that to be the last round. Only rugged surfaces get to the later ones. The first is small, since the
+runs after it can merge with what it found."""
 SAME_OPTIMUM = 0.05
+
+Streams = Sequence[np.random.Generator]
 
 
 class Ends(NamedTuple):
@@ -22,6 +25,12 @@ class Ends(NamedTuple):
     unit_of_run: Indices
     log_posteriors: Array
     positions: Array
+
+    def among(self, problems: Indices) -> "Ends":
+        """The runs of these problems, which are numbered anew from 0."""
+        kept = np.isin(self.unit_of_run, problems)
+        unit_of_run = np.searchsorted(problems, self.unit_of_run[kept])
+        return Ends(unit_of_run, self.log_posteriors[kept], self.positions[kept])
 
 
 class Explored(NamedTuple):
@@ -36,14 +45,12 @@ def default_starts(n_parameters: int) -> int:
     return max(6, min(6 * n_parameters - 4, 18), 2 * n_parameters)
 
 
-def finish(objective: Objective, positions: Array) -> tuple[Array, Array]:
+def finish(objective: Objective, problems: Indices, positions: Array) -> tuple[Array, Array]:
     """Each problem's optimum, to the last digits, from a position near it."""
-    return maximise(objective, np.arange(len(positions)), positions, FINISHING, damping=0.01)
+    return maximise(objective, problems, positions, FINISHING, damping=0.01)
 
 
-def explore(
-    objective: Objective, axes: Axes, streams: Sequence[np.random.Generator], starts: int
-) -> Explored:
+def explore(objective: Objective, axes: Axes, streams: Streams, starts: int) -> Explored:
     """Runs from random starts, and then also from variations of the best while runs disagree.
 
     Each problem has one of the random streams.
@@ -56,12 +63,12 @@ def explore(
         shape = (6, int(np.ceil(share * starts)), size)
         draws = np.stack([streams[problem].random(shape) for problem in unsettled.tolist()], axis=1)
         candidates = fresh_starts(axes, draws[:2])
-        if round_ == 0 and starts > 1:
+        if round_ == 1:
             np.copyto(candidates[:, -1], axes.also_start, where=~np.isnan(axes.also_start))
-        elif round_ > 0:
+        elif round_ > 1:
             varied = np.arange(shape[1]) % 5 < 3
             candidates[:, varied] = variations(positions[unsettled], draws[2:, :, varied])
-        log_posteriors, found = maximise_all(objective, unsettled, candidates, best)
+        log_posteriors, found = maximise_all(objective, unsettled, candidates, (best, positions))
         ends.append((unsettled.repeat(shape[1]), log_posteriors.ravel(), found.reshape(-1, size)))
 
         top = log_posteriors.max(axis=1)
@@ -77,13 +84,15 @@ def explore(
 
 
 def maximise_all(
-    objective: Objective, problems: Indices, candidates: Array, best: Array
+    objective: Objective, problems: Indices, candidates: Array, known: Any = None
 ) -> tuple[Array, Array]:
-    unit_of_run, starts = (
-        problems.repeat(candidates.shape[1]),
-        candidates.reshape(-1, candidates.shape[2]),
-    )
-    log_posteriors, positions = maximise(objective, unit_of_run, starts, EXPLORING, known_best=best)
+    """From problems by runs by coordinates. `known` has every problem's best so far, and where."""
+    unit_of_run = problems.repeat(candidates.shape[1])
+    starts = candidates.reshape(-1, candidates.shape[2])
+    plan = {}
+    if known:
+        plan = {"known_best": known[0][unit_of_run], "known_optimum": known[1][unit_of_run]}
+    log_posteriors, positions = maximise(objective, unit_of_run, starts, EXPLORING, **plan)
     return log_posteriors.reshape(candidates.shape[:2]), positions.reshape(candidates.shape)
 
 

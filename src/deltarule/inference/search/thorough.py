@@ -4,7 +4,7 @@ It costs several times the default search. Which peak is highest is settled by b
 and Doye, 1997), and where its top lies by differential evolution (Storn and Price, 1997).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from deltarule.inference.search.multistart import (
     FINISHING,
     Ends,
     Explored,
+    Streams,
     finish,
     fresh_starts,
     maximise_all,
@@ -23,7 +24,6 @@ from deltarule.inference.search.uncertainty import at_bound, observed_informatio
 
 LogPosterior = Callable[[Indices, Array], Array]
 """An objective without its derivatives."""
-Streams = Sequence[np.random.Generator]
 
 STARTS = 48
 """In a round. The first round has twice as many."""
@@ -61,7 +61,9 @@ def search_thoroughly(
     population[:, 0] = positions = tops[np.arange(count), log_posteriors.argmax(axis=1)]
     if len(apart := np.flatnonzero(np.ptp(log_posteriors, axis=1) > 1e-8)):
         positions[apart] = _evolve(plain, apart, population[apart], streams)
-    return Explored(*_polish(exact, finish(exact, _scan(plain, positions))[1]), ends)
+    return Explored(
+        *_polish(exact, finish(exact, np.arange(count), _scan(plain, positions))[1]), ends
+    )
 
 
 def _hop(objective: Objective, axes: Axes, regions: Array, streams: Streams, starts: int) -> Ends:
@@ -77,7 +79,7 @@ def _hop(objective: Objective, axes: Axes, regions: Array, streams: Streams, sta
         shape = (8, starts if round_ else 2 * starts, size)
         draws = np.stack([streams[problem].random(shape) for problem in going.tolist()], axis=1)
         candidates = _candidates(axes, regions, positions[going] if round_ else None, draws)
-        found = maximise_all(objective, going, candidates, best)
+        found = maximise_all(objective, going, candidates, (best, positions))
         for problem, reached, new_ends in zip(going, *found, strict=True):
             if reached.max() > best[problem] + SAME_PEAK / 4:
                 last_gain[problem] = round_

@@ -32,9 +32,9 @@ class Limits(NamedTuple):
     """For each problem its estimate, or a clearly higher point if one was met on the way."""
 
 
-def profile_intervals(objective: Objective, best: Array, ends: Ends) -> Limits:
-    """Each problem's limits. They take in any other optimum that the search found high enough."""
-    profile = _Profile(objective, best, ends)
+def profile_intervals(objective: Objective, problems: Indices, best: Array, ends: Ends) -> Limits:
+    """These problems' limits. They take in any other optimum that the search found high enough."""
+    profile = _Profile(objective, problems, best, ends.among(problems))
     runs = np.flatnonzero((profile.room > 0) & np.isfinite(profile.top))
     profile.walk(runs)
     # The others may do better on another ridge. Where that happens once it may happen again.
@@ -48,33 +48,17 @@ def profile_intervals(objective: Objective, best: Array, ends: Ends) -> Limits:
     return Limits(profile.limits, profile.z.reshape(*best.shape, 2), profile.highest)
 
 
-def holding_one(objective: Objective, unit_of_run: Indices, held: Indices) -> Objective:
-    """The objective by run, with no slope along the coordinate that the run holds."""
-
-    def holding(runs: Indices, positions: Array) -> tuple[Array, Array, Array]:
-        log_posteriors, gradient, curvature = objective(unit_of_run[runs], positions)
-        each, fixed = np.arange(len(runs)), held[runs]
-        gradient[each, fixed] = curvature[each, fixed] = curvature[each, :, fixed] = 0
-        return log_posteriors, gradient, curvature
-
-    return holding
-
-
 class _Profile:
     """A run for each problem, coordinate and side. Distances are from the estimate, outward."""
 
-    def __init__(self, objective: Objective, best: Array, ends: Ends) -> None:
+    def __init__(self, objective: Objective, problems: Indices, best: Array, ends: Ends) -> None:
         count, size = best.shape
-        top, _, curvature = objective(np.arange(count), best)
+        top, _, curvature = objective(problems, best)
         covariance = np.linalg.inv(np.nan_to_num(curvature, posinf=0, neginf=0) + 10 * np.eye(size))
         unit_of_run, held, side = (each.ravel() for each in np.indices((count, size, 2)))
         variance = covariance[unit_of_run, held, held]
-        self.objective, self.unit_of_run, self.held, self.sign = (
-            objective,
-            unit_of_run,
-            held,
-            2.0 * side - 1,
-        )
+        self.objective, self.problems = objective, problems
+        self.unit_of_run, self.held, self.sign = unit_of_run, held, 2.0 * side - 1
         self.top, self.estimate = top[unit_of_run], best[unit_of_run, held]
         self.highest, self.highest_log_posterior = best.copy(), top + 0.05
         self.room = abs(side - self.estimate)
@@ -155,13 +139,10 @@ class _Profile:
         self, runs: Indices, starts: Array, stopping: Stopping, damping: float
     ) -> tuple[Array, Array]:
         """The z and the position that each run reaches with its own coordinate held."""
-        unit_of_run, held = self.unit_of_run[runs], self.held[runs]
-
-        holding = holding_one(self.objective, unit_of_run, held)
-        goal = self.top[runs] - Z_95**2 / 2
-        log_posteriors, found = maximise(
-            holding, np.arange(len(runs)), starts, stopping, damping=damping, known_best=goal
-        )
+        unit_of_run, goal = self.unit_of_run[runs], self.top[runs] - Z_95**2 / 2
+        plan = {"damping": damping, "held": self.held[runs], "known_best": goal}
+        problems = self.problems[unit_of_run]
+        log_posteriors, found = maximise(self.objective, problems, starts, stopping, **plan)
         np.maximum.at(self.highest_log_posterior, unit_of_run, log_posteriors)
         record = log_posteriors == self.highest_log_posterior[unit_of_run]
         self.highest[unit_of_run[record]] = found[record]

@@ -18,7 +18,7 @@ def _true_hazard_rate(data: pd.DataFrame) -> float:
 
 HAZARD_RATE = Parameter(
     0.001, 0.99, "Believed chance that the mean jumps", typical=(0.1, 0.75),
-    normative=_true_hazard_rate, limits=(1e-6, 1 - 1e-6),
+    normative=_true_hazard_rate, also_start=0.99, limits=(1e-6, 1 - 1e-6),
 )  # fmt: skip
 CATCH_NOISE = Parameter(
     0, 32, "Believed SD of the cue on a catch trial", unit="distance", typical=(1, 22),
@@ -47,7 +47,7 @@ def of_amounts(learner: Learner) -> Learner:
     hazard_rate=HAZARD_RATE,
     surprise_sensitivity=Parameter(
         0.001, 1, "How far surprise counts as a sign of a jump", typical=(0.05, 0.8), normative=1,
-        stretch=0.05,
+        stretch=0.05, also_start=1,
     ),
     uncertainty_underestimation=Parameter(
         -2, 15, "Log of the factor by which uncertainty is too low", prior=(0, 5),
@@ -55,7 +55,7 @@ def of_amounts(learner: Learner) -> Learner:
     ),
     reward_bias=Parameter(
         -0.5, 0.5, "Added to the learning rate on a rewarded trial", typical=(-0.07, 0.15),
-        normative=0, null=0, only_with=("reward", 0),
+        normative=0, null=0, also_start=0, only_with=("reward", 0),
     ),
     catch_noise=CATCH_NOISE,
     initial=lambda params, scale: {

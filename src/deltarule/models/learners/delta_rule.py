@@ -15,7 +15,7 @@ PRIOR_BELIEF = Parameter(
 )  # fmt: skip
 
 
-@learner(learning_rate=LEARNING_RATE, scale_free=True)
+@learner(learning_rate=replace(LEARNING_RATE, also_start=1), scale_free=True)
 def fixed_rate(params: Named, state: Named, trial: Named) -> Outputs:
     """Moves a fixed share of the way from the last prediction to the outcome."""
     prediction_error = trial.outcome - trial.prediction

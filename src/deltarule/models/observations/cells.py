@@ -3,7 +3,7 @@
 `first` is the centre of the scale's lowest cell, measured as the rule measures its cells.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from deltarule.models.observations.observation import Columns, Rule
+from deltarule.models.observations.observation import Columns, Row, Rule
 from deltarule.study import Scale
 
 TURNS = 2
@@ -46,18 +46,24 @@ def observed(
         if not scale.circular:
             lower[rows[position[rows] - half <= scale.first + scale.tolerance]] = -_beyond(scale)
             upper[rows[position[rows] + half >= scale.last - scale.tolerance]] = _beyond(scale)
-    return {"scored": scored, **Cell(lower, upper, centre, stayed)._asdict()}
+    # As a column, the cells' size does not make a kernel of its own for every resolution.
+    chance = np.array([1 / scale.n_cells for scale in scales])[index]
+    return {"scored": scored, "chance": chance, **Cell(lower, upper, centre, stayed)._asdict()}
 
 
-def log_probability(rule: Rule, cell: Cell, scale: Scale, first: float) -> Any:
+def log_probability(
+    rule: Rule, observed: Row, scale: Scale, first: Callable[[Scale], float]
+) -> Any:
+    """Of the cell that `observed` gave. Only a circle needs its `first`."""
+    cell = Cell(*(observed[name] for name in Cell._fields))
     if not rule.gives_mass:
         return rule.function(cell)
     if scale.circular:
         mass = sum(rule.function(_image(cell, turn, scale)) for turn in range(-TURNS, TURNS + 1))
-        mass += (1 - _mass_in_turns(rule, first, scale)) / scale.n_cells
+        mass += (1 - _mass_in_turns(rule, first(scale), scale)) * observed["chance"]
     else:
         mass = rule.function(cell)
-    return jnp.log((1 - rule.lapse) * mass + rule.lapse / scale.n_cells)
+    return jnp.log((1 - rule.lapse) * mass + rule.lapse * observed["chance"])
 
 
 def draw(rule: Rule, first: Any, scale: Scale, uniforms: Any) -> Any:

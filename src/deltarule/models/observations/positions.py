@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from deltarule.errors import InputError, unknown
 from deltarule.models.observations import cells
-from deltarule.models.observations.cells import Cell
 from deltarule.models.observations.observation import Columns, Observation, Row, Rule, State
 from deltarule.models.observations.standard import on_standard_scale
 from deltarule.models.parameter import Parameter
@@ -139,8 +138,7 @@ class Updates(_Positions):
         return {**after, "belief": scale.wrap(after["belief"] - row["prediction"])}
 
     def log_probability(self, rule: Rule, observed: Row, row: Row, scale: Scale) -> Any:
-        cell = Cell(*(observed[name] for name in Cell._fields))
-        return cells.log_probability(rule, cell, scale, _opposite(scale))
+        return cells.log_probability(rule, observed, scale, _opposite)
 
     def draw(self, rule: Rule, row: Row, scale: Scale, uniforms: Any) -> Any:
         origin = row["prediction"]
@@ -216,8 +214,7 @@ class Ratings(_Positions):
         return {**before, "belief": _wrapped(belief, scale)}
 
     def log_probability(self, rule: Rule, observed: Row, row: Row, scale: Scale) -> Any:
-        cell, scale = Cell(*(observed[name] for name in Cell._fields)), self._own(scale)
-        return cells.log_probability(rule, cell, scale, scale.first)
+        return cells.log_probability(rule, observed, self._own(scale), lambda own: own.first)
 
     def draw(self, rule: Rule, row: Row, scale: Scale, uniforms: Any) -> Any:
         scale = self._own(scale)

@@ -10,13 +10,15 @@ from deltarule.models.parameter import Parameter
 from deltarule.models.parts import Named, Scalar, response
 from deltarule.study import Scale
 
+# Whoever copies outcomes exactly has a narrow peak at no noise and a learning rate of 1, which
+# random starts seldom find. So one start lies there.
 MOTOR_NOISE = Parameter(
     0.1, 50, "SD of a response when no update is intended", unit="distance", typical=(1, 8),
-    stretch=0.1, high_in_cells=3, limits=(1e-6, math.inf),
+    stretch=0.1, also_start=0.1, high_in_cells=3, limits=(1e-6, math.inf),
 )  # fmt: skip
 UPDATE_NOISE = Parameter(
     0.001, 1, "Growth of that SD with the intended update", typical=(0.04, 0.38), stretch=0.1,
-    limits=(0, math.inf),
+    also_start=0.001, limits=(0, math.inf),
 )  # fmt: skip
 START_BIAS = Parameter(
     -1, 1, "Pull of the marker's starting position", typical=(0, 0.45), null=0,

@@ -1,0 +1,58 @@
+"""A batch's trials in one array of a standard size, from which any lane can read any unit's."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from deltarule.inference.likelihood.batches import rows_at_once
+from deltarule.inference.likelihood.compiling import computed_once
+from deltarule.inference.likelihood.kernels import CHUNK, Trials, is_complete
+from deltarule.inference.search.optimiser import Indices
+from deltarule.models.observations.observation import Columns, Row
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Pool:
+    chunks: Any
+    """A row for each chunk of trials, which a lane fetches whole: its columns one after another."""
+    complete: Any
+    layout: tuple[tuple[str, tuple[int, ...], str], ...] = field(metadata={"static": True})
+    """Each column's name, shape on one trial, and type."""
+
+    @classmethod
+    def of(cls, columns: Columns, precision: type) -> tuple["Pool", Indices, Indices]:
+        """Also each unit's first chunk, and how many it has."""
+        real = columns["@real"]
+        trials, units = real.shape
+        layout, parts = [], []
+        for name, column in sorted(columns.items()):
+            kind = np.dtype(precision) if column.dtype.kind == "f" else column.dtype
+            layout.append((name, column.shape[2:], kind.name))
+            parts.append(column.reshape(trials // CHUNK, CHUNK, units, -1).transpose(2, 0, 3, 1))
+        filled = np.concatenate(parts, axis=2, dtype=precision).reshape(real.size // CHUNK, -1)
+        size = rows_at_once() // CHUNK
+        while size < len(filled):
+            size *= 4
+        chunks = np.zeros((size, filled.shape[1]), precision)
+        chunks[: len(filled)] = filled
+        lengths = -(-real.sum(axis=0) // CHUNK)
+        pool = cls(chunks, is_complete(columns), tuple(layout))
+        return pool, np.arange(units) * trials // CHUNK, lengths
+
+    def trials(self, first: Any, length: Any) -> Trials:
+        """For lanes with these chunks. One that has run out repeats its last chunk, as padding."""
+
+        def chunk(number: Any) -> Row:
+            by_lane = computed_once(self.chunks[first + jnp.minimum(number, length - 1)])
+            left, rows = computed_once(by_lane.T).reshape(-1, CHUNK, len(first)), {}
+            for name, shape, kind in self.layout:
+                own, left = jnp.split(left, [math.prod(shape)])
+                rows[name] = jnp.moveaxis(own, 0, -1).reshape(CHUNK, -1, *shape).astype(kind)
+            return rows | {name: rows[name] & (number < length) for name in ("@scored", "@real")}
+
+        return Trials(chunk, length.max(), self.complete)
