@@ -39,11 +39,16 @@ def search_from_many_starts(
     batch: Batch, prior: GaussianPrior, streams: Streams, starts: int | None
 ) -> tuple[Objective, Objective, Explored]:
     rough, exact = (Posterior(batch, prior, kind) for kind in (batch.rough_precision, np.float64))
+    starts, everyone = starts or default_starts(len(batch.free)), np.arange(len(streams))
     with ThreadPoolExecutor(1) as meanwhile:  # or every core would wait for each compilation
         meanwhile.submit(exact.kernel)
-        found = explore(rough, batch.axes, streams, starts or default_starts(len(batch.free)))
-    finished = finish(exact, np.arange(len(streams)), found.positions)
-    return rough, exact, Explored(*finished, found.ends)
+        found = explore(rough, batch.axes, streams, starts)
+    log_posteriors, positions = finish(exact, everyone, found.positions)
+    # An optimum on the edge of what a model allows may lie beyond it in double precision.
+    if len(lost := everyone[np.isinf(log_posteriors) & np.isfinite(found.log_posteriors)]):
+        again = explore(exact, batch.axes, streams, starts).positions[lost]
+        log_posteriors[lost], positions[lost] = finish(exact, lost, again)
+    return rough, exact, Explored(log_posteriors, positions, found.ends)
 
 
 def fit_model(
@@ -137,6 +142,9 @@ def _profile(
         limits[:, some], higher = (found.positions, found.z), (found.highest != best[some]).any(1)
         if not (tries_left and higher.any()):
             break
-        some = some[higher]
-        log_posteriors[some], best[some] = finish(exact, some, found.highest[higher])
+        reached, there = finish(exact, some[higher], found.highest[higher])
+        holds = reached > log_posteriors[some[higher]]
+        if len(some := some[higher][holds]) == 0:
+            break
+        log_posteriors[some], best[some] = reached[holds], there[holds]
     return limits

@@ -14,7 +14,7 @@ from deltarule.inference.hierarchical import em, nuts
 from deltarule.inference.hierarchical.cohorts import cohort_of, cohorts, unit_batches
 from deltarule.inference.hierarchical.estimates import individual_estimates, population_table
 from deltarule.inference.hierarchical.implied import implied_reliability
-from deltarule.inference.hierarchical.importance import PopulationPrior, first_guess
+from deltarule.inference.hierarchical.importance import first_guess
 from deltarule.inference.hierarchical.layout import Layout, layout_for
 from deltarule.inference.hierarchical.population import Design, Pooled, design_for
 from deltarule.inference.hierarchical.start import start_from, wide_prior
@@ -23,6 +23,7 @@ from deltarule.inference.hierarchical.within import (
     refuse_unusable_columns,
     with_conditions,
 )
+from deltarule.inference.likelihood.priors import PopulationPrior
 from deltarule.inference.likelihood.sequences import Sequences, prepare
 from deltarule.inference.search.axes import Array, Axes
 from deltarule.inference.search.multistart import default_starts
@@ -68,7 +69,7 @@ def fit_hierarchical(
             "covariance": guess["covariance"][np.ix_(finite, kept, kept)],
         }
     layout = design.layout
-    work = cohorts(sequences, layout, em.ADAPTING_DRAWS * layout.size // 8)
+    work = cohorts(sequences, layout, em.ADAPTING_DRAWS * layout.size // 8, engine.workers)
     found = em.estimate(work, design, start_from(guess, prior, design), engine, title)
 
     diagnostics, converged, posterior = found.diagnostics, found.converged, None
@@ -117,7 +118,7 @@ def _first_guesses(
     sequences: Sequences, layout: Layout, prior: PopulationPrior, engine: Engine, title: str
 ) -> Arrays:
     starts = engine.starts or default_starts(len(sequences.parameters))
-    work = unit_batches(sequences, layout.free, layout.unit_ids, starts)
+    work = unit_batches(sequences, layout.free, layout.unit_ids, starts, engine.workers)
     jobs = ((batch, prior, engine.seed, engine.starts) for batch in work)
     found = engine.map(first_guess, jobs, title, len(layout.unit_ids))
     joined = {name: np.concatenate([each[name] for each in found]) for name in found[0]}
