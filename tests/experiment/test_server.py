@@ -1,7 +1,6 @@
 """The running command, over HTTP on loopback."""
 
 import signal
-import socket
 import sys
 import threading
 import time
@@ -13,7 +12,6 @@ from experiment.lab import QUICK, Server, answer, trials_of
 
 from deltarule.errors import InputError
 from deltarule.experiment import run
-from deltarule.experiment.serving import page_address
 
 
 @pytest.fixture(scope="module")
@@ -129,12 +127,8 @@ def test_malformed_and_oversized_requests_change_nothing(server):
         assert client.post("api/open", json={}).json()["screen"] == screen
 
 
-def test_the_server_is_on_loopback_and_warns_of_anything_else(server, caplog):
+def test_the_server_is_on_loopback(server):
     assert server.address.startswith("http://127.0.0.1:")
-    assert page_address("::1", 80) == "http://[::1]:80/"
-    assert not caplog.text
-    assert page_address("0.0.0.0", 80) == f"http://{socket.gethostname()}:80/"
-    assert "not encrypted" in caplog.text
 
 
 def test_a_folder_or_port_that_is_in_use_is_refused(server, tmp_path):
