@@ -1,7 +1,6 @@
-import shutil
-
 import pytest
 from experiment.lab import QUICK, Server
+from experiment.player import Player
 
 from deltarule.experiment.bids import describe_dataset
 from deltarule.experiment.roster import Roster
@@ -47,26 +46,29 @@ def serve(folder, quick):
         server.kill()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        pytest.skip("there is no chromium on the PATH")
-    from playwright.sync_api import sync_playwright
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """A server that is started once for its task and settings."""
+    servers = {}
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    def shared_server(task, settings=QUICK):
+        if (task, settings) not in servers:
+            path = tmp_path_factory.mktemp("lab") / "settings.toml"
+            path.write_text(settings, encoding="utf-8")
+            servers[task, settings] = Server(task, path.with_name("study"), "--settings", path)
+        return servers[task, settings]
+
+    yield shared_server
+    for server in servers.values():
+        server.kill()
 
 
 @pytest.fixture
-def page(browser):
-    """A tab that fails the test if a script breaks or anything is asked of another host."""
-    context = browser.new_context(viewport={"width": 480, "height": 270}, has_touch=True)
-    problems, requests = [], []
-    context.on("weberror", lambda error: problems.append(error.error))
-    context.on("request", lambda request: requests.append(request.url))
-    yield context.new_page()
-    context.close()
-    assert not problems
-    assert all(url.startswith("http://127.0.0.1:") for url in requests)
+def join(page, shared_server):
+    """Gives the `Player` of a new participant on a shared server."""
+
+    def join(task, until=None, settings=QUICK, **options):
+        server = shared_server(task, settings)
+        return Player(page, server, f"p{len(server.people())}", until, **options)
+
+    return join

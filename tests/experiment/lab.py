@@ -1,11 +1,21 @@
 """A lab in miniature: the real command as a server, and scripted participants."""
 
 import re
+import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 
 import httpx
 import pandas as pd
+import uvicorn
 from command import COMMAND
+
+from deltarule.experiment.bids import FIRST_SESSION, Files
+from deltarule.experiment.server import build_app
+from deltarule.experiment.session import Session
+from deltarule.experiment.settings import load_settings
 
 QUICK = """
 [helicopter]
@@ -29,6 +39,8 @@ press_seconds = 0.6
 outcome_seconds = 0
 pause_seconds = 0
 """
+
+_defaults = cache(load_settings)
 
 
 class Server:
@@ -65,10 +77,57 @@ class Server:
             base_url=self.address, headers=headers, timeout=60, trust_env=False, verify=False
         )
 
+    def screen_of(self, label):
+        """From the record, since to ask the server would be to open a second tab."""
+        files = Files(self.folder, self.task, label, FIRST_SESSION)
+        return Session(files, _defaults(self.task)).opening()["screen"]
+
+    def people(self):
+        """The rows of the experimenter's page, by label."""
+        with self.client(self.secret) as client:
+            rows = client.post("api/overview", json={}).raise_for_status().json()["people"]
+        return {row["label"]: row for row in rows}
+
+    def link(self, label, until=None):
+        """A new participant's link. With `until`, a script has played up to that screen."""
+        secret = self.enrol(label)
+        if until:
+            with self.client(secret) as client:
+                play(Remote(client), until)
+                client.post("api/stay", json={"in_sight": False}).raise_for_status()
+        return f"{self.address}#{secret}"
+
     def enrol(self, label, group=""):
         with self.client(self.secret) as client:
             reply = client.post("api/enrol", json={"participant": label, "group": group})
         return reply.raise_for_status().json()["secret"]
+
+
+@contextmanager
+def served(roster, addresses):
+    """A server on loopback that believes other devices to reach it at these addresses."""
+    config = uvicorn.Config(build_app(roster, addresses), log_config=None, ws="none")
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
+        thread.submit(server.run, [listener])
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+
+
+class Remote:
+    """A `Session` on a server."""
+
+    def __init__(self, client):
+        self.client = client
+
+    def opening(self):
+        return self.client.post("api/open", json={}).raise_for_status().json()
+
+    def respond(self, step, values):
+        body = {"step": step, "values": values}
+        return self.client.post("api/respond", json=body).raise_for_status().json()
 
 
 def trials_of(folder, label):
@@ -94,8 +153,18 @@ def answer(screen):
         case "rate":
             return {"rating": screen["step"] * 7 % 101, "response_time": 2.5} | flags
         case "press":
-            return {"presses": 40 - screen["step"] % 17, "first_press_time": 0.2} | flags
+            return (
+                {"presses": 40 - screen["step"] % 17, "first_press_time": 0.2}
+                | flags
+                | {"repeated": 0}
+            )
     return {}
+
+
+def at(kind, heading="Round 1 of 2", progress=0):
+    """A condition for `play`: the screen of this kind, so far into this block."""
+    wanted = {"kind": kind, "heading": heading, "progress": progress}
+    return lambda screen: wanted.items() <= screen.items()
 
 
 def play(session, until=lambda screen: False, respond=answer):
@@ -104,47 +173,3 @@ def play(session, until=lambda screen: False, respond=answer):
     while screens[-1]["kind"] != "end" and not until(screens[-1]):
         screens.append(session.respond(screens[-1]["step"], respond(screens[-1])))
     return screens
-
-
-class Player:
-    """A participant at a browser's keyboard, who knows only what the page was sent."""
-
-    def __init__(self, page, link, learning_rate=0.5):
-        self.page, self.learning_rate = page, learning_rate
-        self.placed = {}
-        page.goto(link)
-
-    def screen(self):
-        """Wait until the page takes input, or has ended."""
-        self.page.wait_for_selector("body[data-ready], body[data-screen=end]")
-        return self.page.evaluate(
-            "async () => (await (await import('./api.js')).call('open')).screen"
-        )
-
-    def position(self):
-        return int(self.page.get_attribute("#marker", "aria-valuenow"))
-
-    def steer(self, goal, fast_step):
-        while gap := goal - self.position():
-            fast, slow = divmod(abs(gap), fast_step)
-            for key in ("j" * fast + "h" * slow) if gap > 0 else ("f" * fast + "g" * slow):
-                self.page.keyboard.press(key)
-
-    def act(self, screen):
-        keyboard = self.page.keyboard
-        if screen["kind"] == "aim":
-            self.placed[screen["step"]] = target(screen, self.learning_rate)
-            self.steer(self.placed[screen["step"]], 6)
-        elif screen["kind"] == "rate":
-            keyboard.press("h")
-            self.steer(44 if screen["about"] == "effort" else 57, 2)
-        elif screen["kind"] == "press":
-            for _ in range(3):
-                keyboard.press("Space")
-        keyboard.press("Space")
-        self.page.wait_for_selector(f"body:not([data-step='{screen['step']}'])")
-
-    def play(self, until=lambda screen: False):
-        while (screen := self.screen())["kind"] != "end" and not until(screen):
-            self.act(screen)
-        return screen

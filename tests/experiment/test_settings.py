@@ -28,6 +28,17 @@ def test_a_partial_file_is_laid_over_the_defaults(tmp_path):
     ]
 
 
+def test_the_shifting_task_takes_from_helicopter_what_the_lab_did_not_give_it(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        "[helicopter]\nnoise_sd = [12]\nhigh_points = 9\n[helicopter.text]\nbags = 'Taschen'\n"
+        "[helicopter-shifting]\nhigh_points = 5"
+    )
+    settings = load_settings("helicopter-shifting", path)
+    assert [settings[name] for name in ("noise_sd", "high_points", "low_points")] == [[12], 5, 1]
+    assert settings["text"]["bags"] == "Taschen"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -41,6 +52,14 @@ def test_a_partial_file_is_laid_over_the_defaults(tmp_path):
         ("[helicopter]\nshift_sd = 20", "Unknown setting 'shift_sd'"),
         ('[text]\nrest = "{punkte}"', "Use only {score}"),
         ("[text\n", "line 1"),
+        ('[keys]\npress = ["Space"]', 'keys.press has "Space".*Write " "'),
+        ('[keys]\nslow_left = ["Left"]', 'Write "ArrowLeft"'),
+        ('[keys]\nconfirm = ["Control"]', "no key can send"),
+        ('[keys]\nconfirm = [""]', "no key can send"),
+        ('[keys]\nconfirm = ["F"]', "keys.fast_left has already"),
+        ('[keys]\npress = ["b", "b"]', "Give each key once"),
+        ('[key_names]\nReturn = "x"', 'Write "Enter"'),
+        ("[key_names]\nf = 1", "text in quotes"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(tmp_path, text, message):

@@ -112,3 +112,4 @@ for _name, _group in CALLS.items():
 _add(commands.models)
 _add(commands.check_model, Reading)
 _add(commands.run)
+_add(commands.settings)

@@ -140,6 +140,15 @@ def run(
     )
 
 
+def settings(
+    out: Annotated[Path, Option(metavar="FILE", help="A new file.")] = Path("settings.toml"),
+) -> None:
+    """Write every setting and text of the tasks to a file, to edit or translate."""
+    from deltarule import experiment
+
+    print(f"Wrote {experiment.write_settings(out)}. Edit it, and give it to `run` with --settings.")
+
+
 def _deliver(name: str, **options: Any) -> None:
     """Check the folder before any work, then run the call, save its results and sum them up."""
     saving = checked(Saving, {key: options.pop(key, None) for key in Saving.__annotations__})

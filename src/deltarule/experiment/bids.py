@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -108,7 +109,9 @@ def describe_dataset(root: Path, task: Task) -> None:
 
 
 def write_trials(files: Files, task: Task, rows: list[Row]) -> None:
-    """Write a session's table and, with its first trial, the sidecar that says how to read it."""
+    """Write a session's table, and the sidecar that says how to read it."""
+    path = files.trials.with_suffix(".json")
+    columns = {name: COLUMNS[name] for name in rows[0]}
     if len(rows) == 1:
         scale = task.scale
         software = {"SoftwareName": "deltarule", "SoftwareVersion": version("deltarule")}
@@ -121,8 +124,12 @@ def write_trials(files: Files, task: Task, rows: list[Row]) -> None:
                 "resolution": scale.resolution,
             },
         }
-        columns = {name: COLUMNS[name] for name in rows[0]}
-        write_json(files.trials.with_suffix(".json"), sidecar | columns)
+        write_json(path, sidecar | columns)
+    else:
+        with suppress(FileNotFoundError, ValueError):  # a lab's mistake there must stop nobody
+            described = json.loads(path.read_bytes())
+            if new := {name: columns[name] for name in columns if name not in described}:
+                write_json(path, described | new)
     write_durably(files.trials, table_text(rows))
 
 
@@ -146,6 +153,9 @@ def read_participants(root: Path) -> dict[str, Row]:
 
 
 def write_participants(root: Path, people: dict[str, Row]) -> None:
+    if not people:
+        (root / "participants.tsv").unlink(missing_ok=True)
+        return
     write_durably(root / "participants.tsv", table_text(list(people.values()), ("participant_id",)))
     sidecar = root / "participants.json"
     if not sidecar.exists() and any("group" in row for row in people.values()):

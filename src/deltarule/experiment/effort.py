@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deltarule.errors import InputError
 from deltarule.experiment.script import (
     FLAG,
     MAIN,
@@ -19,6 +20,7 @@ from deltarule.experiment.script import (
 from deltarule.experiment.settings import Settings
 from deltarule.paradigms.rating import FEWEST_POINTS, MOST_POINTS
 from deltarule.paradigms.task import Task
+from deltarule.wording import counted
 
 PRACTICE, MAXIMUM = "practice", "maximum"
 PRESSING = {
@@ -26,6 +28,7 @@ PRESSING = {
     "first_press_time": SECONDS_IF_ANY,
     "touch": FLAG,
     "interrupted": FLAG,
+    "repeated": Number(0, 1, whole=True, optional=True),  # version 0.1.0 never repeated
 }
 FAST_PRESSES_A_SECOND = 12
 """Fills the battery while the person's own maximum is still being measured."""
@@ -33,6 +36,8 @@ FAST_PRESSES_A_SECOND = 12
 
 class EffortScript(Script):
     maximum = 0
+    is_accepted = False
+    """Whether the experimenter has accepted a maximum below `minimum_presses`."""
 
     @staticmethod
     def plan(task: Task, settings: Settings, rng: np.random.Generator, index: int) -> Phases:
@@ -56,16 +61,31 @@ class EffortScript(Script):
         for block in self.phases[PRACTICE]:
             yield from self.play_block(block, PRACTICE, self.words("practice"))
 
+    def assist(self) -> None:
+        if not self.trouble:
+            return super().assist()
+        if not self.maximum:
+            raise InputError(
+                "No press has arrived yet, so there is no round to accept. Show them the key or "
+                "the button, and let them try once more."
+            )
+        self.is_accepted, self.trouble = True, None
+
     def _measure_maximum(self) -> Screens:
         full = FAST_PRESSES_A_SECOND * self.settings["press_seconds"]
         rounds, message, enough = 0, "maximum", False
         while rounds < self.settings["maximum_rounds"] or not enough:
             yield self.say(message, "battery")
+            if self.is_accepted:
+                break
             response = yield Screen("press", {"full": max(full, 1.2 * self.maximum)}, PRESSING)
             rounds += 1
             self.record(MAXIMUM, {"trial": rounds} | response)
             self.maximum = max(self.maximum, response["presses"])
-            enough = self.maximum >= self.settings["minimum_presses"]
+            enough = self.is_accepted or self.maximum >= self.settings["minimum_presses"]
+            is_stuck = not enough and rounds >= self.settings["maximum_rounds"]
+            trouble = f"Stuck: too few presses after {counted(rounds, 'round')}."
+            self.trouble = trouble if is_stuck else None
             message = "faster" if enough else "too_few"
 
     def play_block(self, block: Block, phase: str, heading: str) -> Screens:

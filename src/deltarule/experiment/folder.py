@@ -4,12 +4,13 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from deltarule.disk import make_folder
 from deltarule.errors import InputError
 from deltarule.experiment.bids import FIRST_SESSION, write_json
+from deltarule.experiment.settings import SHARED, Settings
 from deltarule.experiment.storage import write_durably
 
 SETTINGS = Path("code", "settings.toml")
@@ -30,14 +31,44 @@ def check_folder(root: Path, task: str) -> None:
         )
 
 
+def sessions_in(root: Path) -> list[str]:
+    return sorted({path.name.removeprefix("ses-") for path in root.glob("sourcedata/*/ses-*")})
+
+
+def first_session(root: Path, present: str) -> str:
+    """The lowest of numbered sessions, which is 1 at most. Of named ones, that planned first."""
+    names = [*sessions_in(root), present]
+    if all(map(str.isdigit, names)):
+        return min([*names, FIRST_SESSION], key=int)
+    plans = _plans_by_age(root)
+    return plans[0].parent.name.removeprefix("ses-") if plans else present
+
+
 def only_session(root: Path) -> str:
     """The session to record when none is named, which is plain only while there is just one."""
-    names = sorted({path.name.removeprefix("ses-") for path in root.glob("sourcedata/*/ses-*")})
+    names = sessions_in(root)
     if set(names) - {FIRST_SESSION}:
         raise InputError(
             f"{root} has the sessions {', '.join(names)}. Say which this is with --session LABEL."
         )
     return FIRST_SESSION
+
+
+def changed_settings(root: Path, settings: Settings) -> list[str]:
+    """How the task's rules differ from those in the newest plan."""
+    for plan in _plans_by_age(root)[-1:]:
+        with suppress(ValueError, KeyError):  # a damaged plan is reported with its session
+            before = json.loads(plan.read_bytes())["settings"]
+            return [
+                f"{name} {json.dumps(value)} (was {json.dumps(before[name])})"
+                for name, value in settings.items()
+                if name not in SHARED and before.get(name, value) != value
+            ]
+    return []
+
+
+def _plans_by_age(root: Path) -> list[Path]:
+    return sorted(root.glob("sourcedata/*/ses-*/plan.json"), key=lambda plan: plan.stat().st_mtime)
 
 
 @contextmanager

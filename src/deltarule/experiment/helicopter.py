@@ -51,27 +51,37 @@ class HelicopterScript(Script):
         return ("silver", "sand") if silver else ("gold", "rocks")
 
     @property
+    def criterion(self) -> int:
+        """The stars that end a block of visible practice, which has only so many trials."""
+        return min(self.settings["practice_criterion"], self.settings["visible_practice_trials"])
+
+    @property
     def look(self) -> Row:
         return {"scene": "helicopter", "contents": self.contents, "cued": self.shifting} | {
-            name: self.settings[name] for name in ("fall_seconds", "outcome_seconds")
+            name: self.settings[name]
+            for name in ("fall_seconds", "outcome_seconds", "practice_tolerance")
         }
 
     def introduce(self) -> Screens:
         treasure, rubble = map(self.words, self.contents)
         points = {name: self.settings[name] for name in ("high_points", "low_points")}
         yield self.say("story", "story")
-        yield self.say("bags", "bags", treasure=treasure, rubble=rubble, **points)
+        bags = "bags_both" if points["low_points"] and not self.shifting else "bags"
+        yield self.say(bags, "bags", treasure=treasure, rubble=rubble, **points)
         for name in ("controls", "wind", "error_line"):
             yield self.say(name, name)
-        criterion = self.settings["practice_criterion"]
-        yield from self._practise(VISIBLE, "under", criterion=criterion)
-        for name in ("clouds", "moves", "glimpse"):
-            yield self.say(name, name)
-        yield from self._practise(HIDDEN, "clouds")
+        aim = self.words("visible_practice", criterion=self.criterion)
+        shows = {"text": f"{aim}\n{self.words('stars')}", "picture": "under"}
+        yield from self._practise(VISIBLE, Screen("message", shows))
+        yield self.say("clouds", "clouds")
+        for name, rate in (("moves", "hazard_rate"), ("glimpse", "catch_rate")):
+            if self.settings[rate] or self.plan_format == 1:
+                yield self.say(name, name)
+        yield from self._practise(HIDDEN, self.say("hidden_practice", "clouds"))
 
-    def _practise(self, phase: str, picture: str, **values: object) -> Screens:
+    def _practise(self, phase: str, introduction: Screen) -> Screens:
         if self.phases[phase]:
-            yield self.say(f"{phase}_practice", picture, **values)
+            yield introduction
         for block in self.phases[phase]:
             yield from self.play_block(block, phase, self.words("practice"))
 
@@ -84,15 +94,15 @@ class HelicopterScript(Script):
         }
         text = f"{heading}\n{self.words(name)}" if name else heading
         yield Screen("message", {"text": text, "picture": name or "weak_wind"} | weather)
-        criterion = self.settings["practice_criterion"]
         last, hits = None, 0
         for done, trial in enumerate(block):
             view = weather | {"heading": heading, "progress": done / len(block)}
             if phase == VISIBLE:
-                view |= {"hits": hits, "criterion": criterion}
+                view |= {"hits": hits, "criterion": self.criterion}
+                view["hint"] = self.words("hint") if last and not self._is_under(last) else None
             last = yield from self._trial(trial, last, phase, view)
             hits += self._is_under(last)
-            if phase == VISIBLE and hits == criterion:
+            if phase == VISIBLE and hits == self.criterion:
                 break
 
     def _kind_of(self, block: Block) -> str | None:
@@ -143,7 +153,7 @@ class HelicopterScript(Script):
             row["start"] = start
         self.record(phase, row)
         if phase == VISIBLE:
-            view["hits"] += self._is_under(row)
+            view |= {"hits": view["hits"] + self._is_under(row), "hint": None}
         yield Screen(
             "drop",
             view

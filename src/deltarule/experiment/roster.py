@@ -3,41 +3,20 @@
 import hmac
 import json
 import logging
-import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 
 from deltarule.errors import InputError
 from deltarule.experiment import bids
-from deltarule.experiment.script import MAIN, Row, in_blocks
+from deltarule.experiment.labels import check_group, check_label, refuse_lookalike
+from deltarule.experiment.script import MAIN, PLAN_FORMAT, Row, in_blocks
 from deltarule.experiment.session import SCRIPTS, Session
 from deltarule.experiment.settings import Settings
 from deltarule.paradigms.task import Task
-from deltarule.study import ALL
-from deltarule.study.names import participant_key
-
-LABEL = re.compile(r"[A-Za-z0-9]{1,64}")
-GROUP = re.compile(r"\w[\w .+()-]{0,63}")
-
-
-def check_label(label: str, kind: str = "participant") -> str:
-    """The label without its BIDS prefix. Only letters and digits are safe in every file system."""
-    bare = label.removeprefix("sub-" if kind == "participant" else "ses-")
-    if not LABEL.fullmatch(bare):
-        raise InputError(
-            f"{label!r} cannot be a {kind}'s label. Use up to 64 letters (A to Z) and digits."
-        )
-    return bare
-
-
-def check_group(group: str | None) -> None:
-    if group and (not GROUP.fullmatch(group) or group == ALL):
-        raise InputError(
-            f"{group!r} cannot be a group. Use up to 64 letters, digits, spaces and . + - _ ( ), "
-            f"beginning with a letter or digit. {ALL!r} stands for everyone."
-        )
 
 
 @dataclass
@@ -69,61 +48,117 @@ class Roster:
             if not self._files(label).plan.exists():
                 self._sessions.pop(label, None)
             elif label not in self._sessions:
-                self._sessions[label] = Session(self._files(label))
+                self._sessions[label] = Session(self._files(label), self.settings)
             return self._sessions.get(label)
 
     def unfinished(self) -> dict[str, Session]:
         sessions = {}
         for label in self._labels():
             try:
-                files = self._files(label)
-                if files.plan.exists() and not (session := Session(files)).finished:
+                if (session := self.find(label)) and not session.finished:
                     sessions[label] = session
             except InputError as error:
                 logging.getLogger("deltarule").warning("%s", error)
         return sessions
 
+    def groups(self) -> dict[str, str | None]:
+        """Everyone who has a folder or a row of participants.tsv."""
+        with self._lock:
+            people = bids.read_participants(self.root)
+            return dict.fromkeys(self._labels()) | {name: _group(people[name]) for name in people}
+
+    def lacks(self, label: str, session: str) -> bool:
+        """Whether that is another session than this one, and has none of this person's trials."""
+        files = bids.Files(self.root, self.task.name, label, session)
+        return session != self.session and not files.folder.exists()
+
     def enrol(self, label: str, group: str | None = None) -> Row:
         """Plan a new participant's trials, or say how far an unfinished one has come."""
         label = check_label(label)
-        check_group(group)
         with self._lock:
-            for other in self._labels():
-                if other != label and participant_key(other) == participant_key(label):
-                    raise InputError(
-                        f"{label} is too like {other}, who is in this study. Enter {other} to go "
-                        "on with them, or choose another label."
-                    )
+            refuse_lookalike(label, self.groups(), "participant")
+            self._check_group(label, group)
             people = bids.read_participants(self.root)
             person = people.setdefault(label, {"participant_id": f"sub-{label}"})
             if group and _group(person) not in (None, group):
                 raise InputError(
                     f"{label} is in the group {_group(person)}, not {group}. Choose another label, "
-                    f"or correct {self.root / 'participants.tsv'}."
+                    "leave the group out, or correct it on the experimenter's page."
                 )
             session, files = self.find(label), self._files(label)
             if session.finished if session else files.folder.exists() or files.responses.exists():
                 raise InputError(
                     f"{label} has already taken part, and data are never overwritten. "
-                    "Choose another label."
+                    "Choose another label, or for another visit start the server with --session."
                 )
             if group:
                 person["group"] = group
             bids.write_participants(self.root, people)
             if not session:
                 self._plan(label, self._index(label, people))
-            return {"secret": self.secret(label), "progress": session and session.progress}
+            progress = session and session.progress
+            return {"label": label, "secret": self.secret(label), "progress": progress}
+
+    def regroup(self, label: str, group: str | None) -> None:
+        """Correct a group. Someone who has not begun takes a place in its counterbalancing."""
+        with self._lock:
+            if label not in (groups := self.groups()):
+                raise InputError(f"{label} is not in this study.")
+            self._check_group(label, group)
+            if groups[label] == (group or None):
+                return
+            people = bids.read_participants(self.root)
+            people.setdefault(label, {"participant_id": f"sub-{label}"})["group"] = group
+            bids.write_participants(self.root, people)
+            if self._plans(label) == [self._files(label).plan] and self._withdraw(label):
+                self._plan(label, self._free_place(label, people))
+
+    def remove(self, label: str) -> None:
+        """Undo `enrol`. Other sessions stay, and so does a row to which the lab has added."""
+        with self._lock:
+            people, plan = bids.read_participants(self.root), self._files(label).plan
+            if not self._withdraw(label):
+                raise InputError(f"Only someone who has not begun can be removed, unlike {label}.")
+            plan.unlink()
+            with suppress(OSError):  # a folder that holds anything else stays
+                plan.parent.rmdir()
+                plan.parent.parent.rmdir()
+            filled = {name for name, cell in people.get(label, {}).items() if _is_filled(cell)}
+            if label not in self._labels() and filled <= {"participant_id", "group"}:
+                people.pop(label, None)
+                bids.write_participants(self.root, people)
+
+    def _withdraw(self, label: str) -> bool:
+        session = self.find(label)
+        if session is None or not session.withdraw():
+            return False
+        del self._sessions[label]
+        return True
+
+    def _check_group(self, label: str, group: str | None) -> None:
+        check_group(group)
+        if group:
+            others = {each for name, each in self.groups().items() if each and name != label}
+            refuse_lookalike(group, others, "group")
 
     def _index(self, label: str, people: dict[str, Row]) -> int:
         """A person's place in their group's counterbalancing, which later sessions keep."""
+        place = self._place(label)
+        return self._free_place(label, people) if place is None else place
 
-        def first_plan(name: str) -> Path | None:
-            return next((self.root / "sourcedata" / f"sub-{name}").rglob("plan.json"), None)
+    def _free_place(self, label: str, people: dict[str, Row]) -> int:
+        peers = {name for name in people if _group(people[name]) == _group(people[label])}
+        taken = set(map(self._place, peers - {label}))
+        return next(place for place in count() if place not in taken)
 
-        if earlier := first_plan(label):
-            return json.loads(earlier.read_bytes())["index"]
-        peers = [name for name in people if _group(people[name]) == _group(people[label])]
-        return sum(first_plan(name) is not None for name in peers)
+    def _place(self, label: str) -> int | None:
+        for plan in self._plans(label):
+            with suppress(ValueError, KeyError):  # a damaged plan stops its own session alone
+                return json.loads(plan.read_bytes())["index"]
+        return None
+
+    def _plans(self, label: str) -> list[Path]:
+        return sorted((self.root / "sourcedata" / f"sub-{label}").rglob("plan.json"))
 
     def _plan(self, label: str, index: int) -> None:
         first = self.session == bids.FIRST_SESSION
@@ -132,7 +167,7 @@ class Roster:
         if self.schedule is not None:
             phases[MAIN] = in_blocks(self.schedule)
         plan = {"task": self.task.name, "version": version("deltarule"), "seed": self.seed}
-        plan |= {"index": index, "settings": self.settings, "phases": phases}
+        plan |= {"format": PLAN_FORMAT, "index": index, "settings": self.settings, "phases": phases}
         bids.write_json(self._files(label).plan, plan)
 
     def _files(self, label: str) -> bids.Files:
@@ -144,4 +179,8 @@ class Roster:
 
 
 def _group(person: Row) -> str | None:
-    return None if person.get("group") in (None, "", bids.MISSING) else person["group"]
+    return person["group"] if _is_filled(person.get("group")) else None
+
+
+def _is_filled(cell: str | None) -> bool:
+    return cell not in (None, "", bids.MISSING)

@@ -20,6 +20,8 @@ Phases = dict[str, list[Block]]
 
 MAIN = "main"
 """The phase that is analysed. Every other phase is practice."""
+PLAN_FORMAT = 2
+"""A log is replayed screen by screen, so a plan keeps the running order of its own format."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,16 @@ class Screen:
     expects: Mapping[str, Number] = field(default_factory=dict)
 
     def check(self, response: Row) -> None:
-        if response.keys() != self.expects.keys():
+        needed = {name for name, allowed in self.expects.items() if not allowed.optional}
+        if not needed <= response.keys() <= self.expects.keys():
             raise InputError(f"This screen takes {', '.join(self.expects) or 'no values'}.")
         for name, allowed in self.expects.items():
-            if response[name] not in allowed:
+            if response.get(name) not in allowed:
                 raise InputError(f"{name} must be a number from {allowed.low} to {allowed.high}.")
+
+    def in_full(self, response: Row) -> Row:
+        """With None for each optional value that was left out."""
+        return dict.fromkeys(self.expects) | response
 
 
 Screens = Generator[Screen, Row, None]
@@ -66,8 +73,14 @@ Screens = Generator[Screen, Row, None]
 class Script(ABC):
     """One participant's way through a task. Finished trials collect in `trials` and `practice`."""
 
-    def __init__(self, task: Task, settings: Settings, phases: Phases, index: int) -> None:
-        self.task, self.settings, self.phases, self.index = task, settings, phases, index
+    trouble: str | None = None
+    """What keeps the participant from going on, for as long as the experimenter could `assist`."""
+
+    def __init__(self, task: Task, settings: Settings, plan: Row) -> None:
+        self.task, self.settings = task, settings
+        self.phases: Phases = plan["phases"]
+        self.index: int = plan["index"]
+        self.plan_format: int = plan.get("format", 1)
         self.trials: list[Row] = []
         self.practice: list[Row] = []
         self.score = 0
@@ -90,6 +103,10 @@ class Script(ABC):
     def look(self) -> Row:
         """Which scene the page draws, and what stays the same in it throughout."""
 
+    def assist(self) -> None:
+        """Let the participant go on in spite of their `trouble`."""
+        raise InputError("This participant is not stuck.")
+
     def screens(self) -> Screens:
         yield from self.introduce()
         self.score = 0
@@ -106,7 +123,10 @@ class Script(ABC):
         return fill(self.settings["text"][name], score=self.score, **values)
 
     def say(self, name: str, picture: str, **values: object) -> Screen:
-        return Screen("message", {"text": self.words(name, **values), "picture": picture})
+        shows = {"text": self.words(name, **values), "picture": picture}
+        if f"{name}_touch" in self.settings["text"]:
+            shows["text_touch"] = self.words(f"{name}_touch", **values)
+        return Screen("message", shows)
 
     def record(self, phase: str, row: Row) -> None:
         if phase == MAIN:

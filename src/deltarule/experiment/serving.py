@@ -1,6 +1,5 @@
 """Starting a study's server, and telling the experimenter its links."""
 
-import ipaddress
 import logging
 import mimetypes
 import socket
@@ -12,21 +11,27 @@ from pathlib import Path
 import pandas as pd
 
 from deltarule.errors import InputError
-from deltarule.experiment import bids
+from deltarule.experiment import addresses, bids
 from deltarule.experiment.folder import (
     SCHEDULE,
     SETTINGS,
+    changed_settings,
     check_folder,
     claim,
+    first_session,
     keep_copy,
     only_session,
+    sessions_in,
 )
-from deltarule.experiment.roster import Roster, check_group, check_label
+from deltarule.experiment.labels import check_group, check_label, refuse_lookalike
+from deltarule.experiment.roster import Roster
 from deltarule.experiment.session import SCRIPTS
-from deltarule.experiment.settings import DEFAULTS, load_settings
+from deltarule.experiment.settings import DEFAULTS, load_settings, untranslated
 from deltarule.paradigms import get_task
 from deltarule.paradigms.rating import SCHEDULE_COLUMNS
 from deltarule.wording import listed
+
+logger = logging.getLogger("deltarule")
 
 
 def run(
@@ -55,6 +60,7 @@ def run(
     named = [participant] if isinstance(participant, str) else participant
     labels = [check_label(label) for label in named]
     session = only_session(root) if session is None else check_label(session, "session")
+    refuse_lookalike(session, sessions_in(root), "session")
     check_group(group)
     if group and not labels:
         raise InputError("--group needs --participant. Or enter both on the experimenter's page.")
@@ -74,31 +80,45 @@ def run(
                 keep_copy(Path(schedule), bids.table_text(rows), root / SCHEDULE)
             bids.describe_dataset(root, chosen)
             roster = Roster(root, chosen, loaded, key, seed, session, sequence)
-            for label in labels:
-                roster.enrol(label, group)
+            _warn_of_settings(roster)
+            _enrol(roster, labels, group)
             _serve(roster, listener)
     except OSError as error:
         raise InputError(f"Cannot use {root} ({error}). Choose another --out.") from error
 
 
-def page_address(host: str, port: int) -> str:
-    """Where a browser finds a server that listens on this IP address."""
-    address = ipaddress.ip_address(host)
-    if not address.is_loopback:
-        logging.getLogger("deltarule").warning(
-            "Other computers can reach this server, and its traffic is not encrypted. Use a "
-            "network that you trust, or put an HTTPS proxy in front of it."
+def _enrol(roster: Roster, labels: Sequence[str], group: str | None) -> None:
+    """The command that began a morning must also restart it, whoever has finished since."""
+    first = first_session(roster.root, roster.session)
+    for label in labels:
+        if (session := roster.find(label)) and session.finished:
+            print(f"Participant {label} has finished. Another visit needs another --session.")
+            continue
+        roster.enrol(label, group)
+        if roster.lacks(label, first):
+            logger.warning("%s has no session %s. Check the label and --out.", label, first)
+
+
+def _warn_of_settings(roster: Roster) -> None:
+    if names := untranslated(roster.task.name, roster.settings):
+        logger.warning(
+            "These texts are still in English: %s. Translate them in %s; `deltarule settings` "
+            "writes a file with all of them.",
+            listed(names, 100),
+            roster.root / SETTINGS,
         )
-    if address.is_unspecified:
-        host = socket.gethostname()
-    elif address.version == 6:
-        host = f"[{host}]"
-    return f"http://{host}:{port}/"
+    if changes := changed_settings(roster.root, roster.settings):
+        logger.warning(
+            "New participants get other settings than the last one who was added: %s. If that is "
+            "not meant, edit %s and restart.",
+            listed(changes, 100),
+            roster.root / SETTINGS,
+        )
 
 
 def _require_extra() -> None:
-    if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise InputError("Running a task needs a web server: pip install 'deltarule[experiment]'")
+    if not all(map(find_spec, ("starlette", "uvicorn", "segno", "psutil"))):
+        raise InputError("Running a task needs more libraries: pip install 'deltarule[experiment]'")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -134,9 +154,10 @@ def _serve(roster: Roster, listener: socket.socket) -> None:
 
     # Windows's registry can call scripts plain text, which browsers then refuse to run.
     mimetypes.add_type("text/javascript", ".js")
+    host, port = listener.getsockname()[:2]
     server = uvicorn.Server(
         uvicorn.Config(
-            build_app(roster),
+            build_app(roster, addresses.for_other_devices(host, port)),
             headers=HEADERS,
             log_config=None,
             access_log=False,
@@ -149,7 +170,7 @@ def _serve(roster: Roster, listener: socket.socket) -> None:
     with ThreadPoolExecutor(1) as thread:
         serving = thread.submit(server.run, [listener])
         try:
-            _announce(roster, page_address(*listener.getsockname()[:2]))
+            _announce(roster, addresses.page_address(host, port))
             while not wait([serving], timeout=0.5).done:  # Windows interrupts only timed waits
                 pass
         except KeyboardInterrupt:

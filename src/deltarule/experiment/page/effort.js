@@ -1,6 +1,7 @@
 // The effort task's scene.
 
 import * as art from "./art.js";
+import { forDevice } from "./presence.js";
 import { animate, at, draw, ease, layers, mix, move, repeat } from "./stage.js";
 import { say, scene, showScore, sleep } from "./stage.js";
 
@@ -9,6 +10,8 @@ const [PAD, PLANET] = [
   [400, 575],
   [1180, 480],
 ];
+const REACH = { beside: 70, above: 200, below: 110 }; // the scale with its pictures and numbers
+const ANCHOR_WIDTH = 480;
 const [POWER, STARS] = ["#5fd0a5", "#ffd166"];
 const FLIGHT_SHARE = 0.35; // of the outcome's time; the rest shows the points
 
@@ -65,6 +68,9 @@ export function effortScene(setup, controls) {
     setScene(scale(about) + (about === "effort" ? anchor(LEFT) + anchor(RIGHT) : ""));
     layer.picture.querySelectorAll(".anchor").forEach((label, i) => {
       label.textContent = [text.least_effort, text.most_effort][i];
+      const excess = label.getComputedTextLength() / ANCHOR_WIDTH;
+      if (excess > 1)
+        label.style.fontSize = `${parseFloat(getComputedStyle(label).fontSize) / excess}px`;
     });
     const thumb = `<circle r="34" fill="${about === "effort" ? POWER : STARS}" stroke="#fff"
       stroke-width="7"/>`;
@@ -75,38 +81,42 @@ export function effortScene(setup, controls) {
         draw(layer.thumb, rating === null ? outline : thumb);
         move(layer.thumb, toX(rating ?? (low + high) / 2), TRACK);
       },
-      locate({ clientX, clientY }) {
+      // A drag may run past the ends, but cannot begin there.
+      locate({ clientX, clientY }, isLanding) {
         const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
           scene.getScreenCTM().inverse(),
         );
-        if (Math.abs(y - TRACK) < 170) return mix(low, high, (x - LEFT) / (RIGHT - LEFT));
+        if (y < TRACK - REACH.above || y > TRACK + REACH.below) return;
+        if (isLanding && (x < LEFT - REACH.beside || x > RIGHT + REACH.beside)) return;
+        return mix(low, high, (x - LEFT) / (RIGHT - LEFT));
       },
     };
   }
 
   async function rate({ about }) {
-    say(text[`rate_${about}`]);
+    say(text, `rate_${about}`);
     const placed = await controls.place({ ...marker(about), label: text.done });
     return { rating: placed.position, response_time: placed.seconds, touch: placed.touch };
   }
 
-  async function press({ full }) {
+  async function press({ full }, repeated) {
     const charge = (presses) => draw(layer.actor, at(800, 470, art.battery(presses / full)));
     const wind = (share) => draw(layer.timer, at(1180, 470, art.timer(1 - share)));
     setScene(at(...PAD, art.rocket, 1.2));
-    controls.offer(["press"], text.press);
+    controls.offer(["press"], forDevice(text, "press"));
     charge(0);
     wind(0);
-    say(text.ready);
-    await sleep(setup.ready_seconds);
-    say(text.press);
-    const counting = controls.count(setup.press_seconds, charge);
-    await animate(setup.press_seconds, wind);
-    const response = await counting;
-    say(text.stop);
+    say(text, "ready");
+    await animate(setup.ready_seconds);
+    say(text, "press");
+    const { press_seconds } = setup;
+    const response = await controls.count(press_seconds, charge, () =>
+      animate(press_seconds, wind),
+    );
+    say(text, "stop");
     // Time to stop, so that a last press does not dismiss the next screen.
     await sleep(setup.pause_seconds);
-    return response;
+    return { ...response, repeated };
   }
 
   async function flight(screen) {
@@ -122,12 +132,12 @@ export function effortScene(setup, controls) {
         at(x, y, (burning ? art.flame : "") + art.rocket, mix(1.2, 0.9, way), 80 * way),
       );
     });
-    say(screen.text);
+    say(screen);
     showScore(screen.score, text);
     // Won or not, the stars look the same: both outcomes must teach equally well.
     draw(layer.thumb, `<g class="appear">${starRow(points)}</g>`);
     move(layer.thumb, PLANET[0], 300);
-    await sleep(setup.outcome_seconds * (1 - FLIGHT_SHARE));
+    await animate(setup.outcome_seconds * (1 - FLIGHT_SHARE));
   }
 
   const world = (x, stars) => at(x, 520, art.planet, 0.8) + at(x, 370, starRow(stars), 0.8);
@@ -151,5 +161,5 @@ export function effortScene(setup, controls) {
     setScene(`<g class="appear">${PICTURES[picture]()}</g>`);
   }
 
-  return { illustrate, screens: { rate, press, flight } };
+  return { illustrate, unhurried: { rate }, timed: { press, flight } };
 }

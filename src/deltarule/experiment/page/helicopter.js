@@ -6,6 +6,7 @@ import { animate, at, draw, ease, layers, mix, move, repeat, showScore } from ".
 const [LEFT, RIGHT] = [170, 1430];
 const [FLYING, RIM, GROUND, ERROR_LINE] = [205, 610, 682, 716];
 const SAMPLE_BUCKET = 40;
+const STAR = "#e09a1b";
 
 // The clouds and hills repeat, so that no part of them is a landmark.
 const bank = (y, offset, fill) =>
@@ -27,6 +28,7 @@ const LAND = `
 export function helicopterScene(setup, controls) {
   const layer = layers(
     ...["land", "wind", "picture", "bag", "clouds", "helicopter", "bucket", "error", "tally"],
+    "guide",
   );
   const unit = (RIGHT - LEFT) / (setup.high - setup.low);
   const toX = (position) => LEFT + (position - setup.low) * unit;
@@ -46,6 +48,7 @@ export function helicopterScene(setup, controls) {
     const { cloudy, windy, helicopter, hits, criterion, cue, error } = screen;
     draw(layer.picture, "");
     draw(layer.bag, "");
+    draw(layer.guide, "");
     draw(layer.wind, at(60, GROUND, art.windsock(windy), 0.9));
     draw(layer.clouds, cloudy ? bank(290, 100, "#f1f6fa") + bank(250, 0, "#fff") : "");
     const aloft = `<g class="appear">${plumbLine(FLYING + 70)}${at(0, FLYING, art.helicopter)}</g>`;
@@ -56,19 +59,26 @@ export function helicopterScene(setup, controls) {
     draw(layer.error, error ? errorLine(...error.map(toX)) : "");
     const gap = Math.min(52, 800 / criterion);
     const dot = (i) =>
-      at(
-        800 + (i - (criterion - 1) / 2) * gap,
-        46,
-        art.star(i < hits ? "#e09a1b" : "#fff"),
-        gap / 84,
-      );
+      at(800 + (i - (criterion - 1) / 2) * gap, 46, art.star(i < hits ? STAR : "#fff"), gap / 84);
     draw(layer.tally, criterion ? repeat(criterion, dot) : "");
+  }
+
+  // After a miss in the visible practice: an arrow to the helicopter, or a star once it is reached.
+  function guide(position, helicopter) {
+    const gap = helicopter - Math.round(position);
+    const isUnder = Math.abs(gap) <= setup.practice_tolerance;
+    const arrow = at(0, 0, at(-35, 0, art.arrow(70)), 1, gap < 0 ? 180 : 0);
+    draw(layer.guide, isUnder ? `<g class="star">${art.star(STAR)}</g>` : arrow);
+    move(layer.guide, toX(position), RIM - (setup.cued ? 120 : 60));
   }
 
   async function aim(screen) {
     setScene(screen);
-    const label = setup.text.drop;
-    const placed = await controls.place({ start: screen.bucket, show: showBucket, label });
+    const show = (position) => {
+      showBucket(position);
+      if (screen.hint) guide(position, screen.helicopter);
+    };
+    const placed = await controls.place({ start: screen.bucket, show, label: setup.text.drop });
     return {
       prediction: placed.position,
       response_time: placed.seconds,
@@ -112,7 +122,7 @@ export function helicopterScene(setup, controls) {
       small(800) +
       gusts(430, 1030) +
       [690, 775, 830, 915].map((x) => at(x, 570, art.bag, 0.8)).join(""),
-    under: () => at(800, 0, plumbLine(460)) + small(800),
+    under: () => at(800, 0, plumbLine(460)) + small(800) + at(900, 550, art.star(STAR), 1.4),
     clouds: () => overcast() + at(800, 580, art.bag),
     moves: () => `<g opacity=".3">${small(500)}</g>` + at(660, 400, art.arrow(280)) + small(1100),
     glimpse: () => overcast(at(800, 0, plumbLine(460)) + small(800)),
@@ -135,5 +145,5 @@ export function helicopterScene(setup, controls) {
     if (picture === "controls") return { start: middle, show: showBucket };
   }
 
-  return { illustrate, screens: { aim, drop } };
+  return { illustrate, unhurried: { aim }, timed: { drop } };
 }

@@ -1,5 +1,8 @@
 // What every screen has: its words, the status bar, drawing and timing.
 
+import { device, forDevice, presence, Unseen } from "./presence.js";
+
+const SMALLEST_SHARE = 0.2;
 const byId = (id) => document.getElementById(id);
 export const scene = byId("scene");
 
@@ -9,9 +12,34 @@ export const ease = (t) => t * t * (3 - 2 * t);
 export const mix = (from, to, t) => from + (to - from) * t;
 export const repeat = (n, draw) => Array.from({ length: n }, (_, i) => draw(i)).join("");
 
-export function say(text) {
-  byId("words").textContent = text;
+// An older iPad's `vh` counts its toolbars, so the stage is measured here.
+function fitStage() {
+  const unit = Math.min(innerWidth / 100, innerHeight / 56.25);
+  document.documentElement.style.setProperty("--unit", `${unit}px`);
 }
+fitStage();
+addEventListener("resize", fitStage);
+
+// Shrinks a lab's words until they fit their box, which the picture leaves free.
+export function fit(box, content) {
+  const overflows = () =>
+    content.offsetHeight > box.clientHeight || content.scrollWidth > box.clientWidth;
+  content.style.fontSize = "";
+  for (let share = 0.95; share > SMALLEST_SHARE && overflows(); share *= 0.95) {
+    content.style.fontSize = `${share}em`;
+  }
+}
+
+// Shows `words[name]`, in the wording that suits the device in use.
+export function say(words, name = "text") {
+  const box = byId("words");
+  device.onchange = () => {
+    box.firstChild.textContent = forDevice(words, name) ?? "";
+    if (box.textContent) fit(box, box.firstChild);
+  };
+  device.onchange();
+}
+addEventListener("resize", () => device.onchange());
 
 export function showScore(score, text) {
   byId("score").textContent = `${text.score} ${score}`;
@@ -19,8 +47,9 @@ export function showScore(score, text) {
 
 export function present(screen, text) {
   Object.assign(document.body.dataset, { screen: screen.kind, step: screen.step });
-  say(screen.kind === "flight" ? "" : (screen.text ?? ""));
   byId("status").hidden = !("heading" in screen);
+  say(screen.kind === "flight" ? {} : screen);
+  Object.assign(byId("hint"), { textContent: screen.hint ?? "", hidden: !screen.hint });
   if ("heading" in screen) {
     byId("heading").textContent = screen.heading;
     byId("progress").value = screen.progress;
@@ -49,12 +78,13 @@ export function move(layer, x, y = 0) {
   layer.setAttribute("transform", `translate(${x} ${y})`);
 }
 
-// Calls `frame` with a share that runs from 0 to 1. It stalls while the tab is out of sight.
-export async function animate(seconds, frame) {
+// Calls `frame` with a share that runs from 0 to 1, for as long as the participant is watching.
+export async function animate(seconds, frame = () => {}) {
   const began = performance.now();
   for (let share = 0; share < 1 && seconds > 0;) {
     frame(share);
     await new Promise(requestAnimationFrame);
+    if (presence.away) throw new Unseen();
     share = (performance.now() - began) / 1000 / seconds;
   }
   frame(1);
