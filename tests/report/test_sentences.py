@@ -120,7 +120,11 @@ def as_hierarchical(tables, run):
     tables["population"] = pd.DataFrame(
         [["mean: =1+1", 0.7, 0.6, 0.8, np.nan], ["age", -0.2, -0.3, -0.1, 0.001]],
         columns=["term", "estimate", "low", "high", "p"],
-    ).assign(model=BEST, parameter="learning_rate")
+    ).assign(model=BEST, parameter="learning_rate", kind=["mean", "covariate"])
+    sides = dict.fromkeys(["factor", "across"], ("", "age")) | {"group": ["=1+1", ""]}
+    tables["population"] = tables["population"].assign(
+        **sides, level="", reference="", difference=""
+    )
     tables["diagnostics"] = pd.DataFrame({"model": BEST, "name": ["largest R-hat"], "value": 1.37})
     return run | {"hierarchical": "nuts"}
 

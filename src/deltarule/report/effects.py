@@ -115,8 +115,6 @@ class _Values:
         if not self.parameters:
             return self.contents.tests(weights=self.weights)
         if len(effects := self.contents.effects):
-            if "kind" not in effects:
-                effects = _with_sides(effects, self.contents.groups)
             blank = dict.fromkeys(["level", "reference", "difference"], "")
             return (
                 effects.astype(dict.fromkeys(blank, object))
@@ -189,17 +187,6 @@ class _Values:
         also = listed(rows["condition"].iloc[1:], 3)
         clause = of_test(test, self._name(test.measure), self.tests, long)
         return clause + when(also, f", and it goes the same way in {also}")
-
-
-def _with_sides(effects: pd.DataFrame, groups: list[str]) -> pd.DataFrame:
-    pairs = {f"{a} - {b}": (a, b) for a in groups for b in groups}
-    sides = [
-        ("group", "group", "group", *pairs[term]) if term in pairs else ("covariate", term, term)
-        for term in effects["term"]
-    ]
-    columns = ["kind", "factor", "across", "level", "reference"]
-    rows = [dict(zip(columns, each, strict=False)) for each in sides]
-    return effects.join(pd.DataFrame(rows, effects.index, [*columns, "difference"]))
 
 
 def _distinct(found: pd.DataFrame) -> list[pd.DataFrame]:
