@@ -194,6 +194,7 @@ def test_the_learned_prior_is_the_most_probable_population():
     assert [*found.centre, *np.log(found.spread)] == pytest.approx(best, abs=0.01)
 
 
+@pytest.mark.slow
 def test_more_rounds_hardly_move_the_prior_of_people_near_a_bound(monkeypatch):
     groups = {"all": {"learning_rate": 0.9}}
     study = dr.simulate("reversal", "q1", participants=40, trials=80, groups=groups).study

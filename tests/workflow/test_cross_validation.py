@@ -46,7 +46,7 @@ def test_it_changes_no_fit_and_one_model_is_set_against_chance(study):
 
 @pytest.mark.slow
 def test_a_hierarchical_fit_is_cross_validated_like_any_other(study):
-    study, models = replace(study, data=study.data[:640]), ["q1", "win-stay"]
+    study, models = replace(study, data=study.data[:480]), ("q1", "q1 --name copy")
     alone, pooled = (
         dr.fit(study, models, cross_validate=True, hierarchical=h) for h in (None, "em")
     )

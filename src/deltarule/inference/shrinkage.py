@@ -2,8 +2,8 @@
 
 The prior is Gaussian on the log-odds positions, as in a hierarchical fit. Here each likelihood is
 replaced by a Gaussian at the unit's mode (Laplace's approximation), which needs no sampling, so the
-whole costs less than one ordinary fit. Nothing depends on a response that is not scored, except
-through what the model itself reads of it.
+whole costs about one ordinary fit. Nothing depends on a response that is not scored, except through
+what the model itself reads of it.
 """
 
 from typing import NamedTuple
@@ -29,6 +29,7 @@ ROUNDS = 3
 """Of learning the prior and searching again under it."""
 _STEPS_A_ROUND = 15
 _NUDGE = 0.02
+"""In log odds: enough for a difference of gradients in single precision."""
 _SHARE_OF_STARTS = 1 / 3
 """A prior smooths the surface, and every round adds a start."""
 
@@ -101,7 +102,7 @@ def _gaussians(batch: Batch, positions: Array) -> Arrays:
         np.arange(count).repeat(size + 1), near.reshape(-1, size)
     )
     gradient = gradient.reshape(near.shape) * near * (1 - near)
-    finite = np.isfinite(log_likelihood[:: size + 1] + gradient.sum(axis=(1, 2)))
+    finite = np.isfinite(log_likelihood.reshape(count, -1) + gradient.sum(axis=2)).all(axis=1)
     change = np.where(finite[:, None, None], gradient[:, :1] - gradient[:, 1:], 0) / _NUDGE
     sizes, directions = np.linalg.eigh((change + change.mT) / 2)
     precision = (directions * sizes.clip(0)[:, None]) @ directions.mT

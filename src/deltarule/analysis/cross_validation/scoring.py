@@ -19,7 +19,6 @@ from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.fit import OK
 from deltarule.inference.hierarchical.cohorts import unit_batches
 from deltarule.inference.likelihood.batches import Batch
-from deltarule.inference.likelihood.posterior import Posterior
 from deltarule.inference.likelihood.program import observed_in, observed_prefix
 from deltarule.inference.likelihood.sequences import Sequences, prepare
 from deltarule.inference.search.axes import Array
@@ -119,12 +118,10 @@ def _log_likelihoods(
 
 
 def score_batch(batch: Batch, values: Array) -> Arrays:
-    arguments = np.arange(len(values)), batch.axes.position(values)
-    if batch.free:  # a fit has compiled the kernel with derivatives, and another would cost more
-        found = Posterior(batch, None, np.float64)(*arguments)[0]
-    else:
-        found = batch.likelihood(np.float64, derivatives=False)(*arguments)
-    return {"unit_ids": batch.unit_ids, "log_likelihood": found}
+    # The search's kernel would turn a NaN, even one in a derivative, into a score of -inf.
+    likelihood = batch.likelihood(np.float64, derivatives=False)
+    scores = likelihood(np.arange(len(values)), batch.axes.position(values))
+    return {"unit_ids": batch.unit_ids, "log_likelihood": scores}
 
 
 def _chance(sequences: Sequences) -> Array:

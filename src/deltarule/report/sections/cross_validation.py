@@ -82,7 +82,7 @@ def _figure(contents: Contents, ranking: pd.DataFrame) -> Figure | str:
         ),
         points_in_rows(
             {model: scores[best] - scores[model] for model in others},
-            "Each participant's",
+            "Each participant's score",
             f"Below that of {shortened(best)}",
         ),
     ]
