@@ -113,7 +113,8 @@ def _add_legend(plot: Plot, entries: Legend) -> float:
     ]
     width, labels = plot.get_figwidth(), [Text(text=shortened(label)) for label in entries]
     lines = max(_wrap(label, width - 0.5) for label in labels)
-    across = max(int(width / (max(map(_width, labels)) + 0.45)), 1)
+    widths = [_width(label) + 0.45 for label in labels]
+    across = len(labels) if sum(widths) <= width else max(int(width / max(widths)), 1)
     legend = plot.legend(
         [Line2D([], [], **style) for style in styles],
         ["label"] * len(labels),  # matplotlib hides a label that begins with an underscore

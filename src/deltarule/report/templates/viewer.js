@@ -20,7 +20,6 @@
   }
 
   const line = (d, style) => add("path", { d, fill: "none", stroke: "#1c2229", ...style });
-  const centred = (x, y, text) => add("text", { x, y, "text-anchor": "middle" }, text);
 
   // A step of no length, with a round cap, is a dot.
   function stroke(d, { color, marker, linestyle, linewidth }, dot) {
@@ -50,7 +49,7 @@
     const below = latent < 0 ? [] : marksOf(session.ranges[latent + 1]);
     const width = onPaper ? PAPER : viewer.clientWidth;
     const left = 32 + LETTER * Math.max(...[...above, ...below].map((mark) => mark.length));
-    const right = width - 12;
+    const right = width - 16;
     const x = (place) => left + ((place + 0.5) / (places.at(-1) + 1)) * (right - left);
     const firsts = new Set(session.blocks);
 
@@ -95,11 +94,15 @@
       trace(session.latents[latent], frame(bottom + 28, bottom + 104, below), styles.latent);
       bottom += 104;
     }
+    let taken = -Infinity;
     for (const [place, trial] of session.ticks) {
+      const half = (LETTER * String(trial).length) / 2 + 2;
+      if (x(place) - half < taken) continue;
+      taken = x(place) + half;
       line(`M${x(place)} ${bottom}v4`, { "stroke-width": 0.8 });
       add("text", { x: x(place), y: bottom + 17, "text-anchor": "middle", class: "tick" }, trial);
     }
-    centred((left + right) / 2, bottom + 35, session.xlabel);
+    add("text", { x: (left + right) / 2, y: bottom + 35, "text-anchor": "middle" }, session.xlabel);
     svg.setAttribute("viewBox", `0 0 ${width} ${bottom + 40}`);
   }
 
