@@ -8,8 +8,9 @@ import pandas as pd
 
 from deltarule.paradigms.bandits import known_payoffs
 from deltarule.study import Study
-from deltarule.study.options_on_offer import offered_labels, outcome_ranges
+from deltarule.study.options_on_offer import offered_labels
 from deltarule.study.transitions import is_new_block
+from deltarule.study.wins import outcome_ranges
 
 BEFORE_REVERSAL, AFTER_REVERSAL = 5, 10
 

@@ -19,7 +19,8 @@ from deltarule.models.observations.observation import Columns, Observation, Row,
 from deltarule.models.observations.standard import rescaled
 from deltarule.models.parameter import Parameter
 from deltarule.study import Scale, Study
-from deltarule.study.options_on_offer import by_slot, offered_labels, outcome_ranges
+from deltarule.study.options_on_offer import by_slot, offered_labels
+from deltarule.study.wins import outcome_ranges
 
 LAPSE = Parameter(
     0, 0.5, "Share of choices made at random", fixed=0, typical=(0.01, 0.15), stretch=0.01,
