@@ -148,3 +148,22 @@ def test_a_second_response_given_after_the_outcome_is_scored_on_its_own_trial(tm
     assert scores.equals(latent_variables(moved, before, values)["sure_log_likelihood"])
     drawn = simulate_study(study, after, values).data["sure"]
     assert drawn.shift().equals(simulate_study(moved, before, values).data["sure"])
+
+
+def test_a_learner_reads_a_late_second_response_alike_in_fits_and_simulations():
+    @learner(initial={"last": 4.0})
+    def recalling(params, state, trial):
+        return {"belief": trial.outcome, "last": jnp.nan_to_num(trial.sure, nan=4.0)}
+
+    @response(scores=Ratings("sure", (1, 7), after_outcome=True), reads="last")
+    def next_in_turn(params, last, trial, cell):
+        return normal_mass(cell, last % 7 + 1, 0.01)
+
+    model = get_model((recalling, "gaussian", next_in_turn), fix={"sure_lapse": 0})
+    late = pd.DataFrame({"participant": "a", "prediction": [2, 5] * 4, "outcome": 3, "sure": 1.0})
+    study = read(late, scale=(1, 7), response_after_outcome=True)
+    values = draw_values(study, model)
+    again = simulate_study(study, model, values)
+    assert again.data["sure"].dropna().tolist() == [5, 6, 7, 1, 2, 3, 4, 5]
+    scores = latent_variables(again, model, values)["sure_log_likelihood"].dropna()
+    assert scores.tolist() == pytest.approx([0] * 8, abs=1e-6)

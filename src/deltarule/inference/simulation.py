@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
@@ -40,7 +41,7 @@ def simulate_study(
     data = sequences.study.data
     for observation in (response.observation for response in model.responses):
         own = drawn[observation.column]
-        if np.isnan(own[kept & data[observation.column].notna()]).any():
+        if np.isnan(own[kept & pd.notna(observation.by_trial(sequences.study))]).any():
             raise InputError(
                 f"{model.name} gives NaN in a simulation. Run check-model to see where."
             )
@@ -95,7 +96,10 @@ def _trial(program: Program, values: Values, state: State, waiting: Row, row: Ro
             row = response.observation.resume(row, waiting[column], program.scale)
         else:
             before = program.begin(values, state, row)
-            row = {**row, column: draw(response, before, before, row)}
+            drawn = draw(response, before, before, row)
+            if response in program.model.further and column in row:  # a gap is one in the fit too
+                drawn = jnp.where(jnp.isnan(row[column]), jnp.nan, drawn)
+            row = {**row, column: drawn}
     row = program.observation.earned(row, program.scale)
     before = program.begin(values, state, row)
     after, _, row = program.learn(values, before, row)

@@ -145,7 +145,11 @@ def prepare(study: Study, model: Model, *, standard: bool = False) -> Sequences:
         ordered = program.observation.standardised(ordered, program.state_names)
     first = units["first"].to_numpy()
     columns = _columns(ordered, program, first)
-    program, columns = inspect(replace(program, scale=ordered.scale), columns, ordered.data)
+    further = {
+        each.observation.column: each.observation.by_trial(ordered) for each in model.further
+    }
+    data = ordered.data.assign(**further)
+    program, columns = inspect(replace(program, scale=ordered.scale), columns, data)
     scales, index = ordered.scales()
     own = [scales[each] for each in index[first]]
     return Sequences(program, study.scale, parameters, units, columns, source, ordered, own)

@@ -90,6 +90,10 @@ class Observation(ABC):
     def draw(self, rule: Rule, row: Row, scale: Scale, uniforms: Any) -> Any:
         """A response, with exactly its scored probability, from two uniform numbers."""
 
+    def by_trial(self, study: Study) -> NDArray[Any]:
+        """Its column as a model reads it: each response on the row where a simulation draws it."""
+        return study.data[self.column].to_numpy()
+
     def simulated(self, study: Study, drawn: NDArray[Any], columns: Columns) -> dict[str, Any]:
         """The data's columns that these responses replace."""
         return {self.column: study.data[self.column].mask(study.data[self.column].notna(), drawn)}

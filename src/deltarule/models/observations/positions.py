@@ -192,7 +192,7 @@ class Ratings(_Positions):
 
     def observed(self, study: Study) -> Columns:
         scales, index = study.scales()
-        scales, rating = list(map(self._own, scales)), self._checked(study)
+        scales, rating = list(map(self._own, scales)), self.by_trial(study)
         if scales[0].circular:
             rating = scales[0].confine(rating)
         else:
@@ -229,7 +229,7 @@ class Ratings(_Positions):
     def _own(self, scale: Scale) -> Scale:
         return scale if self.ends is None else Scale(*self.ends, self.step)
 
-    def _checked(self, study: Study) -> NDArray[Any]:
+    def by_trial(self, study: Study) -> NDArray[Any]:
         if self.column not in study.data:
             raise unknown("column", self.column, study.data.columns)
         is_moved = self.ends is None or self._has_role(study)
