@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -86,44 +87,30 @@ def recover_models(
     are also fitted by every other model. A model without `people` is only a candidate.
     `draw(fit, agents, seed=)` gives the agents' values. Only the first model is sampled by NUTS.
     """
-    seed, points, summaries, cohorts = estimator.engine.seed, [], [], {}
-    refits: dict[str, Fit] = {}
-    for fit in fits:
-        name = fit.model.name
-        if not people.get(name):
-            continue
-        if is_pooled := estimator.pools_repeats(study):
-            agents, values, some = _people_like(fit, people[name], compared, seed)
-            like_fits = True
-        else:
-            fitted = keep_participants(study, fit.values["participant"])
-            agents = clone_participants(fitted, people[name], seed=seed, purpose=name)
-            # Shrunken estimates owe their spread partly to its prior, which is never zero.
-            individual = (
-                Estimator(estimator.engine).fit(fitted, fit.model)
-                if estimator.hierarchical
-                else fit
-            )
-            values, some = draw(individual, agents, seed=seed), compared
-            like_fits = covers_a_range(individual)
-        simulated = simulate_study(agents, fit.model, values, seed=seed, purpose="recovery")
-        is_first = not refits
-        refit = refits[name] = (estimator if is_first else estimator.without_sampling).fit(
-            simulated, fit.model
-        )
-        if usable(refit):
-            points.append(recovered_points(name, values, refit.parameters))
-            summary = summarise_recovery(points[-1])
-            summary["drawn_from"] = "fits" if like_fits else "population"
-            if is_first and like_fits and draw is draw_like and not is_pooled:
-                summary = _with_realistic_range(summary, agents, fit.model, values, estimator)
-            summaries.append(summary)
-        else:
-            logger.warning("Refitting %s to its own simulation did not converge.", name)
-        labels = values["participant"].unique()
-        cohorts[name] = (
-            keep_participants(simulated, labels[:some]) if labels[some:].size else simulated
-        )
+    engine, generating = estimator.engine, [fit for fit in fits if people.get(fit.model.name)]
+
+    def simulated(fit: Fit) -> _Agents:
+        return _agents(study, fit, estimator, people[fit.model.name], compared, draw)
+
+    def recovered(fit: Fit) -> tuple[Fit, pd.DataFrame | None, pd.DataFrame | None]:
+        own, is_first = agents[fit.model.name], fit is generating[0]
+        refit = (estimator if is_first else estimator.without_sampling).fit(own.study, fit.model)
+        if not usable(refit):
+            logger.warning("Refitting %s to its own simulation did not converge.", fit.model.name)
+            return refit, None, None
+        points = recovered_points(fit.model.name, own.values, refit.parameters)
+        summary = summarise_recovery(points)
+        summary["drawn_from"] = "fits" if own.like_fits else "population"
+        if is_first and own.like_fits and draw is draw_like and not estimator.pools_repeats(study):
+            summary = _with_realistic_range(summary, own.design, fit.model, own.values, estimator)
+        return refit, points, summary
+
+    names = [fit.model.name for fit in generating]
+    agents = dict(zip(names, engine.each(simulated, generating), strict=True))
+    results = engine.each(recovered, generating)
+    refits = {refit.model.name: refit for refit, *_ in results}
+    points, summaries = ([each[at] for each in results if each[at] is not None] for at in (1, 2))
+    cohorts = {name: each.cohort for name, each in agents.items()}
     tables = {}
     if points:
         found = pd.concat(points, ignore_index=True)
@@ -133,9 +120,48 @@ def recover_models(
             "tradeoffs": find_tradeoffs(found),
         }
     if len(fits) > 1 and compared:
-        scores = [_score(fit.model, cohorts, refits.get(fit.model.name), estimator) for fit in fits]
+        scores = engine.each(
+            lambda fit: _score(fit.model, cohorts, refits.get(fit.model.name), estimator), fits
+        )
         tables["model_recovery"] = _confusion(pd.concat(scores, axis=1), cohorts)
     return tables
+
+
+class _Agents(NamedTuple):
+    design: Study
+    values: pd.DataFrame
+    like_fits: bool
+    study: Study
+    """The design with their responses."""
+    cohort: Study
+    """The first of them, whom every model is to fit."""
+
+
+def _agents(
+    study: Study,
+    fit: Fit,
+    estimator: Estimator,
+    n: int,
+    compared: int,
+    draw: Callable[..., pd.DataFrame],
+) -> _Agents:
+    seed = estimator.engine.seed
+    if estimator.pools_repeats(study):
+        (design, values, compared), like_fits = _people_like(fit, n, compared, seed), True
+    else:
+        fitted = keep_participants(study, fit.values["participant"])
+        design = clone_participants(fitted, n, seed=seed, purpose=fit.model.name)
+        # Shrunken estimates owe their spread partly to its prior, which is never zero.
+        individual = (
+            Estimator(estimator.engine).fit(fitted, fit.model) if estimator.hierarchical else fit
+        )
+        values, like_fits = draw(individual, design, seed=seed), covers_a_range(individual)
+    simulated = simulate_study(design, fit.model, values, seed=seed, purpose="recovery")
+    labels = values["participant"].unique()
+    cohort = (
+        keep_participants(simulated, labels[:compared]) if labels[compared:].size else simulated
+    )
+    return _Agents(design, values, like_fits, simulated, cohort)
 
 
 def _people_like(fit: Fit, n: int, compared: int, seed: int) -> tuple[Study, pd.DataFrame, int]:

@@ -77,7 +77,8 @@ class Candidates:
         for model in models:
             model.parameters_in(study)  # refuses bad bounds before the first model's work
         logger.info("Fitting %s", ", ".join(model.name for model in models))
-        fits = {model.name: job.estimator.fit(study, model) for model in models}
+        fitted = job.estimator.engine.each(partial(job.estimator.fit, study), models)
+        fits = {each.model.name: each for each in fitted}
         _require_someone_fitted(pd.concat([each.fits for each in fits.values()]))
         for name, each in fits.items():
             if not usable(each):
