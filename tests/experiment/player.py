@@ -125,7 +125,7 @@ class Player:
         self.page.driver.execute("actions", {"actions": [source]})
 
     def steer(self, goal, fast_step):
-        while gap := goal - self.position():
+        while gap := round(goal) - self.position():
             fast, slow = divmod(abs(gap), fast_step)
             self.press(("j" * fast + "h" * slow) if gap > 0 else ("f" * fast + "g" * slow))
 

@@ -167,6 +167,7 @@ def test_a_labs_long_words_stay_text_and_clear_of_the_picture(join, page):
     player.stop_clock()
     player.screen()
     assert player.text() == words
+    assert page.find("html").size["height"] == 600, "the sky must lie behind the pale words"
     while (screen := player.screen())["kind"] != "rate":
         assert not page.evaluate(OVERLAP), screen
         player.act(screen)
