@@ -1,5 +1,6 @@
 """The same results from threads, from a cluster, and from a run that was interrupted."""
 
+import itertools
 import os
 import signal
 import threading
@@ -86,3 +87,66 @@ def test_a_run_goes_on_from_its_finished_batches(job, tmp_path, monkeypatch):
     fit_model(study, model, Engine(seed=1, checkpoint=tmp_path))
     fit_model(study, get_model(own, fix={"lapse": 0.01}), Engine(checkpoint=tmp_path))
     assert len(calls) == 24
+
+
+def test_steps_share_the_workers_and_give_their_results_in_order():
+    engine, threads = Engine(), set()
+
+    def work(number):
+        threads.add(threading.get_ident())
+        return {"unit_ids": [number]}
+
+    def step(first):
+        found = engine.map(work, ((first + more,) for more in range(20)), "", 20)
+        return [each["unit_ids"][0] for each in found]
+
+    assert engine.each(step, [0, 100, 200]) == [list(range(n, n + 20)) for n in (0, 100, 200)]
+    assert len(threads) <= engine.workers
+
+
+def test_a_step_that_fails_stops_the_others():
+    engine, running, stopped = Engine(), threading.Event(), threading.Event()
+
+    def step(fails):
+        if fails:
+            running.wait()
+            raise InputError("This one.")
+        running.set()
+        try:
+            engine.map(lambda: {"unit_ids": []}, itertools.repeat(()), "", 0)
+        finally:
+            stopped.set()
+
+    with pytest.raises(InputError, match="This one"):
+        engine.each(step, [True, False])
+    assert stopped.wait(60)
+
+
+@pytest.mark.slow
+def test_a_cluster_gets_a_job_for_each_worker_over_one_connection(monkeypatch):
+    study, connections, sizes = simulated("fixed-rate", people=1000, trials=200)[0], [], []
+
+    class Counted(Client):
+        def __init__(self, *address, **options):
+            connections.append(address)
+            super().__init__(*address, **options)
+
+    def not_fitted(batch, *_):
+        return {"unit_ids": batch.unit_ids}
+
+    def counted(sequences, status, results, columns):
+        sizes.append(len(results))
+        raise StopIteration
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=64, protocol="tcp", **options) as cluster:
+        monkeypatch.setattr("distributed.Client", Counted)
+        monkeypatch.setattr(individual, "fit_batch", not_fitted)
+        monkeypatch.setattr(individual, "tables", counted)
+        engine = Engine(scheduler=cluster.scheduler_address)
+        for name in ("fixed-rate", "bayes"):
+            with pytest.raises(StopIteration):
+                fit_model(study, get_model(name), engine)
+        del engine
+    assert min(sizes) >= 64
+    assert len(connections) == 1

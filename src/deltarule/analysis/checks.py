@@ -9,13 +9,13 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from deltarule.analysis.measures import compute_measures
-from deltarule.inference import simulate_study
+from deltarule.inference.simulation import simulator
 from deltarule.models import Model
+from deltarule.options import REPEATS
 from deltarule.paradigms import Curve, paradigm_of
 from deltarule.paradigms.paradigm import CURVES
 from deltarule.study import ALL, Study
 
-REPEATS = 10
 NEAR = 0.5
 """The verdict sorts misses by size: `near` up to this many SDs between participants, or `fails`."""
 RULE = (
@@ -35,9 +35,9 @@ def predictive_check(
     edges = _edges(study)
     points = _binned(study, edges)
     edges = {curve: edges[curve] for curve in points}
-    measures, binned = [], []
+    measures, binned, simulate = [], [], simulator(study, model, values)
     for repeat in range(repeats):
-        simulated = simulate_study(study, model, values, seed=seed, purpose=f"check {repeat}")
+        simulated = simulate(seed, f"check {repeat}")
         measures.append(_measures(simulated))
         binned.append(_binned(simulated, edges))
 

@@ -1,5 +1,6 @@
 """Simulates participants on recorded sequences, from the same definitions that are fitted."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +13,8 @@ import pandas as pd
 from deltarule.errors import InputError
 from deltarule.inference.likelihood.lanes import replay
 from deltarule.inference.likelihood.program import Program, Values
-from deltarule.inference.likelihood.sequences import prepare
+from deltarule.inference.likelihood.sequences import Sequences, prepare
+from deltarule.inference.search.optimiser import Indices
 from deltarule.models import Model, Response
 from deltarule.models.observations.observation import Row, State
 from deltarule.paradigms import paradigm_of
@@ -24,8 +26,19 @@ def simulate_study(
     study: Study, model: Model, values: pd.DataFrame, *, seed: int = 0, purpose: str = "simulation"
 ) -> Study:
     """The units in `values` respond anew on the study's trials, and miss the same ones."""
+    return simulator(study, model, values)(seed, purpose)
+
+
+def simulator(study: Study, model: Model, values: pd.DataFrame) -> Callable[[int, str], Study]:
+    """`simulate_study` as a function of the seed and the purpose, which is quicker to repeat."""
     sequences = prepare(study, model)
-    unit_ids, given = sequences.located(values)
+    return partial(_simulated, study, sequences, *sequences.located(values))
+
+
+def _simulated(
+    study: Study, sequences: Sequences, unit_ids: Indices, given: Values, seed: int, purpose: str
+) -> Study:
+    model = sequences.program.model
     names = [name for response in model.responses for name in _uniforms_of(response)]
     uniforms = np.zeros((len(sequences.source), len(names)))
     spans = sequences.units[["first", "length"]].to_numpy()[unit_ids]

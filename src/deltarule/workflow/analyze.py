@@ -1,7 +1,9 @@
 """The whole modelling workflow in one call, and a demonstration of it on simulated people."""
 
 import logging
+import operator
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import pandas as pd
@@ -61,14 +63,15 @@ def analyze(data: Data, model: Specs = None, **options: Unpack[AnalyzeOptions]) 
     named = [fit for fit in ranked if chosen and fit.model.name == chosen[0].name]
     tested = named if chosen else candidates.contenders
 
-    parts = [described, run_checks(ranked, job.seed, REPEATS, {})]
+    steps = [partial(run_checks, ranked, job.seed, REPEATS, {})]
     if tested and recovery != 0:
-        parts.append(run_recovery(job, ranked, tested[0], recovery))
+        steps.append(partial(run_recovery, job, ranked, tested[0], recovery))
     # Shrunken estimates are never tested: a hierarchical fit's effects are in `population`.
     doubted = []
     if not job.estimator.hierarchical:
-        parts += [_test(fit, contrasts, parametric, exploratory) for fit in tested]
+        steps += [partial(_test, fit, contrasts, parametric, exploratory) for fit in tested]
         doubted = asymmetries([fit.model for fit in ranked], study)
+    parts = [described, *job.estimator.engine.each(operator.call, steps)]
     tables: dict[str, Any] = candidates.tables() | candidates.trials(traced, latents_at)
     tables |= stack([*parts, {"reliability": tables.get("reliability")}], keep="tests")
     tables |= _mark_primary(tables, names, tested)

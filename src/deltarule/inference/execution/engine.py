@@ -1,6 +1,7 @@
 """Runs pure jobs on every core, or on a Dask cluster, and remembers the finished ones."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -112,7 +113,9 @@ class Engine:
             initargs=((*_abandoned.get(), abandoned),),
         )
         try:
-            return list(steps.map(step, items))
+            # Libraries change the warning filters for a moment, and threads can leave them so.
+            with warnings.catch_warnings():
+                return list(steps.map(step, items))
         finally:
             abandoned.set()
             steps.shutdown(wait=False, cancel_futures=True)
