@@ -68,6 +68,19 @@ def compiled(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> Kernel:
     return lambda *arguments: executable(*arguments)[0]
 
 
+def compiled_anew(function: Kernel, *examples: Any, simplifies: bool) -> Kernel:
+    """For a function with its data built in, which no later run could use.
+
+    With `simplifies`, whatever in it `needs_runtime` is known to be simplified away by XLA.
+    """
+    executable = _compile(function, examples, simplifies)
+    return lambda *arguments: executable(*arguments)[0]
+
+
+def needs_runtime(function: Kernel, *examples: Any) -> bool:
+    return bool(_NEEDS_RUNTIME.search(jax.jit(function).lower(*examples).as_text()))
+
+
 def computation(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> str | None:
     """A name for what the kernel computes that holds in any process, or None if it has none."""
     key = _key(kernel, fixed, examples)
@@ -127,7 +140,7 @@ def _once(key: Hashable, make: Callable[[], Any]) -> Any:
     return made[0]
 
 
-def _compile(function: Kernel, examples: Any) -> Any:
+def _compile(function: Kernel, examples: Any, simplifies: bool = False) -> Any:
     """An executable that gives the function's result, and after it a number of no use."""
 
     @jax.jit
@@ -142,6 +155,9 @@ def _compile(function: Kernel, examples: Any) -> Any:
     if jax.default_backend() != "cpu":
         return using_all.lower(*examples).compile()
     lowered = jax.jit(in_one_piece).lower(*examples)
+    if simplifies:
+        with suppress(jax.errors.JaxRuntimeError):  # other versions may simplify less
+            return lowered.compile(_ON_CPU)
     if _NEEDS_RUNTIME.search(lowered.as_text()):
         lowered = using_all.lower(*examples)
     return lowered.compile(_ON_CPU)
