@@ -1,11 +1,16 @@
 """The learners of one stream of outcomes, against their authors' output and at their extremes."""
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+import plain_models
+import plain_trackers
 import pytest
+from simulated import simulated
 from small_studies import study_of
 
-from deltarule.inference import latent_variables
+import deltarule as dr
+from deltarule.inference import fit_model, latent_variables, log_posterior
 from deltarule.inference.likelihood.batches import batches
 from deltarule.inference.likelihood.sequences import prepare
 from deltarule.models import get_model
@@ -89,3 +94,63 @@ def test_an_hgf_is_finite_all_over_its_bounds(real_data, model, inputs, precisio
         positions = np.random.default_rng(0).random((1000, len(batch.free)))
         found = batch.likelihood(precision)(np.zeros(1000, int), positions)
         assert all(np.isfinite(each).all() for each in found)
+
+
+def test_the_classic_rule_is_impossible_just_where_a_plain_loop_fails():
+    """Each person stops a trial later, so one fails on their last outcome, which is not scored."""
+    outcomes, values = [0] * 12 + [1] * 6, {"tonic_volatility": -1.0, "meta_volatility": 2.0}
+    rows = [(str(last), x) for last in range(2, len(outcomes)) for x in outcomes[:last]]
+    people, outcome = zip(*rows, strict=True)
+    study = study_of(CHANCES, participant=people, outcome=outcome, prediction=0.5)
+    model = get_model("hgf3-classic", fix=values | {"marker_weight": 0})
+    values = pd.DataFrame({"session": ["1"], "motor_noise": 0.1, "update_noise": 0.1})
+    held = {name: each.fixed for name, each in model.parameters_on(CHANCES).items()}
+
+    def is_possible(session):
+        try:
+            list(plain_models.tracker_trials(model.name, held, CHANCES, session.to_dict("records")))
+        except plain_trackers.Impossible:
+            return False
+        return True
+
+    expected = np.array(
+        [is_possible(own) for _, own in study.data.groupby("participant", sort=False)]
+    )
+    found = log_posterior(study, model, values)["log_likelihood"]
+    assert expected.any() and not expected.all()
+    assert np.isfinite(found[expected]).all() and (found[~expected] == -np.inf).all()
+
+
+@pytest.mark.slow
+def test_a_fit_ends_where_it_is_possible_in_double_precision():
+    @dr.learner(rate=dr.Parameter(0, 1))
+    def edgy(params, state, trial):
+        edge = 0.3 if params.rate.dtype == jnp.float64 else 0.31  # as rounding might move it
+        belief = trial.prediction + params.rate * (trial.outcome - trial.prediction)
+        return {"belief": belief, "impossible": params.rate > edge}
+
+    study, _ = simulated("fixed-rate", people=2, means={"learning_rate": 0.8})
+    model = get_model(edgy, fix={"motor_noise": 20, "update_noise": 0.2})
+    fit = fit_model(study, model, intervals=False)
+    assert (fit.fits["status"] == "ok").all() and fit.values["rate"].between(0.28, 0.3).all()
+
+
+@pytest.mark.parametrize(
+    ("task", "model", "advice"),
+    [
+        ("helicopter", "hgf3+perseveration", r"has amounts. Try hgf-continuous\+perseveration\."),
+        ("restless", "vkf-binary", r"has amounts. Try vkf\."),
+        ("probability", "bayes", r"has yes-or-no outcomes. Try optimal-binary\."),
+        ("reversal", "kalman+perseveration", r"--task with one of helicopter"),
+    ],
+)
+def test_a_pairing_that_makes_no_sense_names_one_that_would(task, model, advice):
+    with pytest.raises(dr.InputError, match=advice):
+        dr.simulate(task, model, 1, trials=10)
+
+
+def test_a_learner_named_alone_takes_the_usual_response_of_the_study():
+    kinds = ("updates", "ratings", "choices")
+    found = [get_model("vkf", scores=scores) for scores in kinds]
+    assert [(model.name, model.scores) for model in found] == [("vkf", each) for each in kinds]
+    assert get_model("bayes", scores="ratings").scores == "updates"

@@ -19,6 +19,8 @@ def print_models(paradigm: str | None) -> None:
     listed["learner"] = listed["model"].map(learners)
     console = Console(markup=False, highlight=False)
     console.print(_by_model(listed) if paradigm else _by_learner(listed), "", _parameters(listed))
+    if not paradigm or "confidence_scale" in PARADIGMS[paradigm].options:
+        console.print("\nFor ratings of confidence, add +confidence to a model with uncertainty.")
     if not paradigm:
         console.print(f"\nFor one kind of task, add --paradigm {'|'.join(PARADIGMS)}.")
 

@@ -19,6 +19,7 @@ from deltarule.models.observations.observation import Columns
 from deltarule.paradigms import paradigm_of
 from deltarule.study import ALL, UNIT, Scale, Study
 from deltarule.study.transitions import is_new_block
+from deltarule.wording import when
 
 
 @dataclass(frozen=True)
@@ -202,9 +203,11 @@ def _refuse_other_outcomes(study: Study, model: Model) -> None:
     if is_binary != (learner.outcomes == "binary"):
         kinds = ["amounts", "yes-or-no outcomes"]
         further = [each.name for each in model.responses if model.name != learner.name]
+        might_be = not is_binary and study.data["outcome"].nunique() == 2
         raise InputError(
             f"{learner.name} learns from {kinds[not is_binary]}, and this {study.paradigm} study "
             f"has {kinds[is_binary]}. Try {'+'.join([learner.instead, *further])}."
+            + when(might_be, " If they are no and yes, see --paradigm and --outcome-scale.")
         )
 
 
