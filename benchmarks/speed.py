@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py --data DATA --baseline baseline.py [--only fit analyze]
 
-Cold is with no compiled models on disk. The Python times are a process's first call, cold and with
+Cold is with no compiled models on disk. The Python times are a later process's first call, with
 its imports, and its second. DATA holds clones of the papers' data; without it, only simulated
 studies are timed. The baseline is a script that takes `FOLDER --every N --out FITS.tsv`.
 """
@@ -26,7 +26,6 @@ TWO_CALLS = """
 import time
 began = time.perf_counter()
 import deltarule as dr
-dr.tune_process()
 for _ in range(2):
     dr.{call}
     print(time.perf_counter() - began)
@@ -143,10 +142,10 @@ def main() -> None:
             if case.folder and given.baseline:
                 baseline, optima = against_baseline(given.baseline, case.folder, out)
                 usual = usual or baseline
-            shutil.rmtree(cache, ignore_errors=True)
             script = TWO_CALLS.format(call=case.call.replace("OUT", repr(str(out))))
             calls = timed("-c", script, cache=cache).output.split() if repeat else []
-            ratios = [baseline / run.seconds for run in runs] if baseline else []
+            times = [*(run.seconds for run in runs), *map(float, calls[:1])]
+            ratios = [baseline / each for each in times] if baseline else []
             row = {
                 "Command": f"`{case.arguments[0]}`",
                 "Study": case.study,
@@ -154,7 +153,7 @@ def main() -> None:
                 "Python (s)": listed(map(float, calls)),
                 "Peak (MB)": f"{max(run.megabytes for run in runs):.0f}",
                 "Baseline (s)": f"{baseline:.0f}" if optima else "",
-                "Times faster": listed(ratios),
+                "Times faster: cold, warm, Python": listed(ratios),
                 "Lower optimum: ours / baseline's": optima,
             }
             show(row, header=case is chosen[0])
