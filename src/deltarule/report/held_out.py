@@ -104,8 +104,9 @@ def _other_disagreements(contents: Contents, ranking: pd.DataFrame) -> Iterator[
 
 
 def _below_chance(row: Any) -> str:
-    count, people = int(row["n_below_chance"]), counted(int(row["held_out_n"]), "participant")
-    return f"{count:,} of {people} score{'s' * (count == 1)} below chance"
+    count, among = int(row["n_below_chance"]), int(row["held_out_n"])
+    verb = "scores" if 1 in (count, among) else "score"
+    return f"{count:,} of {counted(among, 'participant')} {verb} below chance"
 
 
 def _each_against_chance(fits: pd.DataFrame) -> Iterator[str]:
