@@ -7,6 +7,7 @@ import deltarule as dr
 from deltarule.analysis.asymmetry import asymmetries
 from deltarule.cli import execute
 from deltarule.models import get_models
+from deltarule.workflow.fit import Candidates
 
 SPLIT = "fixed-rate --split learning_rate=noise_sd --name by-noise"
 OWN = """
@@ -90,6 +91,18 @@ def test_a_users_model_has_variants_wherever_its_file_lies(tmp_path):
     assert (plain.name, fixed.name) == ("mine", "mine (gain = 0.5)")
     assert plain.is_free("gain")
     assert not fixed.is_free("gain")
+
+
+def test_a_variant_takes_the_form_of_its_learner_that_the_study_needs(monkeypatch):
+    def stop(job, study, models):
+        raise StopIteration(*((model.name, model.scores) for model in models))
+
+    monkeypatch.setattr(Candidates, "of", stop)
+    study = dr.simulate("bandit", participants=2, trials=10)
+    models = ["kalman", "kalman --fix inverse_temperature=5 --name firm"]
+    with pytest.raises(StopIteration) as stopped:
+        dr.analyze(study, models, test_model="firm")
+    assert stopped.value.args == (("kalman", "choices"), ("firm", "choices"))
 
 
 def test_only_a_working_memory_with_the_same_learner_controls_for_habit():

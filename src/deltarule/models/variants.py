@@ -42,7 +42,9 @@ def as_variant(changed: Model, choices: Mapping[str, Any], name: str) -> Model:
     """The model in which the choices were made, under this name or else one that tells of them."""
     own = {option: _by_parameter(each) for option, each in checked(ModelChanges, choices).items()}
     original, earlier = changed.variant or (changed.name, {})
-    own = {option: {**earlier.get(option, {}), **own.get(option, {})} for option in earlier | own}
+    own = {
+        option: {**earlier.get(option, {}), **own.get(option, {})} for option in [*earlier, *own]
+    }
     name = name.strip() or original + (f" ({described(own)})" if own else "")
     if not name.isprintable():
         raise InputError(f"A model cannot be named {name!r}. Use one line of plain text.")

@@ -21,7 +21,7 @@ from deltarule.errors import InputError, unknown
 from deltarule.inference import Fit
 from deltarule.models import Model, Spec, get_model, get_models
 from deltarule.options import CALLS, REPEATS, AnalyzeOptions, Running, checked, lists_options
-from deltarule.paradigms import Task, get_task
+from deltarule.paradigms import Task, get_task, paradigm_of
 from deltarule.study import Study
 from deltarule.workflow.check import RULES, refuse_incomparable, run_checks, run_recovery
 from deltarule.workflow.describe import behaviour, measure_names
@@ -47,8 +47,9 @@ def analyze(data: Data, model: Specs = None, **options: Unpack[AnalyzeOptions]) 
     test_model, recovery = job.options.get("test_model"), job.options.get("recovery")
     latents_at, parametric = job.options["latents_at"], "parametric" in job.options
     study = job.read(data)
-    named_first = [] if test_model is None else [_named_variant(test_model, job)]
-    chosen, models = get_models(named_first), job.models(study, *named_first)
+    scores = paradigm_of(study).observation
+    named_first = [] if test_model is None else [_named_variant(test_model, job, scores)]
+    chosen, models = get_models(named_first, scores=scores), job.models(study, *named_first)
     refuse_incomparable(models)
     _check_contrasts(contrasts, models, study, job)
     traced = models_with_latents(study, models, latents_at)
@@ -104,10 +105,10 @@ def demo(task: str | Task | None = None, **options: Unpack[Running]) -> Results:
     return Results(tables, results.run | {"demo": True}, study=results.study, fitted=results.fitted)
 
 
-def _named_variant(spec: Spec, job: Job) -> Spec:
+def _named_variant(spec: Spec, job: Job, scores: str) -> Spec:
     """The spec or, if it is just the name of a variant among the job's models, that one's."""
     asked = [*as_specs(job.options.get("model")), *as_specs(job.options.get("add_model"))]
-    variants = {model.name: each for each in asked if (model := get_model(each)).variant}
+    variants = {m.name: each for each in asked if (m := get_model(each, scores=scores)).variant}
     return variants.get(spec, spec) if isinstance(spec, str) else spec
 
 

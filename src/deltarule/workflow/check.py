@@ -11,6 +11,7 @@ from deltarule.errors import InputError, unknown
 from deltarule.inference import Fit
 from deltarule.models import Model, Spec, get_model, is_built_in
 from deltarule.options import CheckOptions, Estimation, Reading, RecoverOptions, lists_options, only
+from deltarule.paradigms import paradigm_of
 from deltarule.study import Study
 from deltarule.workflow.earlier import earlier_model, is_variant_in
 from deltarule.workflow.fit import Candidates
@@ -136,7 +137,8 @@ def _as_fitted(results: Results, spec: Spec) -> Spec:
     """A user's model must be named again after loading, and keeps what was chosen for it."""
     if is_variant_in(results, spec):
         return earlier_model(results, str(spec))
-    model = get_model(spec)
+    assert results.study is not None
+    model = get_model(spec, scores=paradigm_of(results.study).observation)
     is_saved = model.name in results.run["models"] and not results.fitted
     if is_saved and not (is_built_in(model) or model.changes or model.splits):
         return earlier_model(results, model.name, model)

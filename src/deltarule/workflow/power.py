@@ -15,7 +15,7 @@ from deltarule.inference.factorial import correlation_of, units_of
 from deltarule.inference.likelihood.sequences import prepare
 from deltarule.models import Model, Spec, get_model
 from deltarule.options import Constraints, PowerOptions, lists_options, only
-from deltarule.paradigms import Task, get_task
+from deltarule.paradigms import Task, get_task, paradigm_of
 from deltarule.study import Scale
 from deltarule.workflow import record
 from deltarule.workflow.earlier import earlier_model, is_variant_in
@@ -131,7 +131,7 @@ def _pilot(source: str | Results, spec: Spec | None) -> tuple[Pilot, Model]:
     best = results.run.get("tested_model") or results.run["best_model"]
     if is_variant_in(results, spec):
         best, spec = spec, None
-    name = get_model(spec).name if spec else best
+    name = get_model(spec, scores=paradigm_of(results.study).observation).name if spec else best
     parameters = results.parameters[results.parameters["model"] == name].dropna(subset="estimate")
     if parameters.empty:
         raise unknown("model in the pilot", name, results.parameters["model"].unique())
