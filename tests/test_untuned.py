@@ -19,12 +19,12 @@ assert not {"XLA_FLAGS", "DELTARULE_CACHE", "OPENBLAS_NUM_THREADS"} & {*os.envir
 """
 
 
-def test_a_fit_without_tune_process_is_the_same_and_leaves_no_trace(tmp_path):
+def test_a_fit_without_tune_process_is_the_same_and_changes_no_setting(tmp_path):
     study = dr.simulate(model="fixed-rate", participants=3, trials=100).save(tmp_path / "study")
     tuned = ("XLA_FLAGS", "DELTARULE_CACHE", "OPENBLAS_NUM_THREADS")
     environment = {name: value for name, value in os.environ.items() if name not in tuned}
-    environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    environment |= dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "cache"))
     subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, check=True)
     found, expected = dr.load(tmp_path / "fit"), dr.fit(study, "fixed-rate")
     np.testing.assert_allclose(found.fits["log_posterior"], expected.fits["log_posterior"])
-    assert not (tmp_path / "cache" / "deltarule").exists()
+    assert sys.platform == "win32" or list(tmp_path.glob("cache/**/deltarule/*"))
