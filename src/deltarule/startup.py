@@ -6,19 +6,17 @@ import os
 import platform
 import sys
 
-from platformdirs import user_cache_path
-
 CACHE_VARIABLE = "DELTARULE_CACHE"
-"""Names the folder for compiled models. If it is unset or empty, none are kept."""
+"""Names a folder for compiled models, in place of the user's cache. If empty, none are kept."""
 
-# Compiles a scan into one loop, where XLA would otherwise dispatch each step's operations singly.
+# Compiles a scan into one loop. Our kernels ask for that themselves, unless they need a library.
 _WHOLE_LOOPS = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=100000000"
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's malloc.h
 
 
 def tune_process() -> None:
-    """Makes fits faster, and keeps compiled models on disk for later runs.
+    """Gains a little speed, above all for a model of your own that multiplies matrices.
 
     Call it before anything imports JAX. It affects all use of JAX in this process, so the package
     never does it unasked. What you have already set in the environment is left as it is.
@@ -28,7 +26,6 @@ def tune_process() -> None:
     flags = os.environ.get("XLA_FLAGS", "")
     if "xla_backend_extra_options" not in flags:
         os.environ["XLA_FLAGS"] = f"{flags} {_WHOLE_LOOPS}".strip()
-    os.environ.setdefault(CACHE_VARIABLE, str(user_cache_path("deltarule")))
     # Every core already has a batch, and BLAS's own threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if platform.libc_ver()[0] == "glibc":

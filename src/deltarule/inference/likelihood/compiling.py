@@ -27,6 +27,7 @@ from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.mlir import deserialize_portable_artifact, passmanager
 from jax.interpreters.mlir import make_ir_context
 from jaxlib import xla_client
+from platformdirs import user_cache_path
 
 from deltarule.inference.likelihood.storage import CODE_VERSION, write_whole
 from deltarule.startup import CACHE_VARIABLE
@@ -164,7 +165,7 @@ def _compile(function: Kernel, examples: Any, simplifies: bool = False) -> Any:
 
 
 def _cached(name: str, function: Kernel, examples: Any) -> Kernel:
-    if not (folder := os.environ.get(CACHE_VARIABLE)):
+    if not (folder := os.environ.get(CACHE_VARIABLE, user_cache_path("deltarule"))):
         return _compile(function, examples)
     path = Path(folder, hashlib.sha256(repr((name, _machine())).encode()).hexdigest())
     with suppress(Exception):  # whatever is wrong with the file, compiling replaces it
