@@ -53,7 +53,7 @@ def _fits(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
             lines.append(_table(_quartiles(estimates)))
         if "population" in tables:
             effects = tables["population"].query("model == @name").dropna(subset="p")
-            shown = effects[["parameter", "term", "estimate", "low", "high", "p_adjusted"]]
+            shown = effects.filter(["parameter", "term", "estimate", "low", "high", "p_adjusted"])
             lines += ["  Effects in the population:", _table(shown)] if len(shown) else []
         yield "\n".join(lines)
     if "comparison" in tables:
