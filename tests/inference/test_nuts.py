@@ -1,6 +1,7 @@
 """The sampler's target, and its rule of convergence on made-up draws."""
 
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import jax
@@ -53,6 +54,9 @@ def noise(*shape, seed=0):
 @pytest.mark.slow
 def test_the_samplers_coordinates_leave_the_posterior_as_it_is(problem):
     work, design, guess = problem
+    (part,) = work.parts
+    exact = part._replace(batch=replace(part.batch, rough_precision=np.float64))
+    work = replace(work, parts=(exact,))
     target = Target.around(guess, work, design)
     likelihood = work.parts[0].batch.likelihood(np.float64, derivatives=False)
 
@@ -69,6 +73,11 @@ def test_the_samplers_coordinates_leave_the_posterior_as_it_is(problem):
     with jax.enable_x64():
         potential = jax.jit(target.potential)
         constants = [plain(point) + float(potential(point)) for point in noise(3, target.size)]
+        point, step = noise(2, target.size)
+        slope = (potential(point + 1e-6 * step) - potential(point - 1e-6 * step)) / 2e-6
+        assert float(jax.jit(jax.grad(target.potential))(point) @ step) == pytest.approx(
+            float(slope), rel=1e-4
+        )
     assert np.ptp(constants) < 1e-8
 
 
@@ -174,8 +183,8 @@ def judged(problem, monkeypatch, spoil):
 
 def test_good_chains_stop_at_once_and_their_settings_are_recorded(problem, monkeypatch):
     sampled, asked = judged(problem, monkeypatch, lambda *_: None)
-    assert sampled.converged and list(asked) == [(0.8, 0, 750)]
-    settings = {"chains": 4, "warmup_per_chain": 400, "draws_per_chain": 750, "max_tree_depth": 8}
+    assert sampled.converged and list(asked) == [(0.8, 0, 1000)]
+    settings = {"chains": 4, "warmup_per_chain": 400, "draws_per_chain": 1000, "max_tree_depth": 8}
     assert sampled.diagnostics.items() >= (settings | {"target_acceptance": 0.8}).items()
 
 
@@ -185,9 +194,9 @@ def test_chains_go_on_from_their_ends_until_they_agree(problem, monkeypatch):
 
     sampled, asked = judged(problem, monkeypatch, apart_at_first)
     first, second = asked
-    assert (first, second) == ((0.8, 0, 750), (0.8, 750, 750))
+    assert (first, second) == ((0.8, 0, 1000), (0.8, 1000, 1000))
     assert asked[first] == {} and asked[second]["point"] == first
-    assert sampled.converged and sampled.samples[0]["draws"].shape == (6, 1, 4 * 1500)
+    assert sampled.converged and sampled.samples[0]["draws"].shape == (6, 1, 4 * 2000)
 
 
 def one_person(chain, number, stretch):
@@ -205,9 +214,9 @@ def only_the_groups_difference(chain, number, stretch):
 
 @pytest.mark.parametrize("fault", [one_person, the_spread, only_the_groups_difference])
 def test_all_that_is_reported_is_judged_up_to_the_cap(problem, monkeypatch, fault):
-    monkeypatch.setattr(nuts, "MOST_DRAWS", 1500)
+    monkeypatch.setattr(nuts, "MOST_DRAWS", 2000)
     sampled, _ = judged(problem, monkeypatch, fault)
-    assert not sampled.converged and sampled.diagnostics["draws_per_chain"] == 1500
+    assert not sampled.converged and sampled.diagnostics["draws_per_chain"] == 2000
 
 
 @pytest.mark.parametrize(("enough", "tried"), [(0.95, [0.8, 0.95]), (1, [0.8, 0.95, 0.99])])
@@ -216,10 +225,10 @@ def test_one_divergence_starts_the_chains_afresh(problem, monkeypatch, enough, t
         chain["diverging"][7] = number == 2 and stretch.target_acceptance < enough
 
     sampled, asked = judged(problem, monkeypatch, diverging)
-    assert asked == {(acceptance, 0, 750): {} for acceptance in tried}
+    assert asked == {(acceptance, 0, 1000): {} for acceptance in tried}
     assert sampled.converged == (enough < 1) == (sampled.diagnostics["divergences"] == 0)
     assert sampled.diagnostics["target_acceptance"] == tried[-1]
-    assert len(sampled.population) == 4 * 750
+    assert len(sampled.population) == 4 * 1000
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Samples the population model with NumPyro's NUTS, until the chains have converged."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
@@ -18,11 +19,12 @@ from deltarule.inference.hierarchical.em import Estimate
 from deltarule.inference.hierarchical.population import Design
 from deltarule.inference.hierarchical.population_terms import population_terms
 from deltarule.inference.hierarchical.target import Target
+from deltarule.inference.likelihood.compiling import compiled_anew, needs_runtime
 from deltarule.inference.search.axes import Array, logistic
 from deltarule.streams import stream
 
 CHAINS, WARMUP, MAX_TREE_DEPTH = 4, 400, 8
-DRAWS, MOST_DRAWS = 750, 6000
+DRAWS, MOST_DRAWS = 1000, 8000
 """For each chain: at first, and at most."""
 JUMPS = 32
 """Offered to each participant before each of NUTS's transitions."""
@@ -31,14 +33,16 @@ R_HAT_LIMIT, FEWEST_EFFECTIVE = 1.01, 400
 RULE = (
     f"Each transition was preceded by {JUMPS} Metropolis-Hastings steps for each participant, with "
     "proposals from the current population, so that chains could move between modes. "
-    "A fit counted as converged if no transition after warm-up diverged and every reported "
-    "quantity, of the population and of each participant, had a rank-normalised split R-hat below "
-    f"{R_HAT_LIMIT} and bulk and tail effective sample sizes of at least {FEWEST_EFFECTIVE} "
-    "(Vehtari et al., 2021)."
+    "A fit counted as converged if no transition after warm-up diverged and every mean, SD and "
+    "effect of the population, and every participant's parameters, had a rank-normalised split "
+    f"R-hat below {R_HAT_LIMIT} and bulk and tail effective sample sizes of at least "
+    f"{FEWEST_EFFECTIVE} (Vehtari et al., 2021)."
 )
 
 _TRACED = ("population", "coefficients", "diverging")
 _END = ("point", "step_size", "inverse_mass")
+
+_COMPILING = threading.Lock()
 
 logger = logging.getLogger("deltarule")
 
@@ -219,10 +223,11 @@ def run_chain(target: Target, seed: int, chain: int, stretch: Stretch, end: Arra
     traces = []
     with jax.enable_x64():
         for first in range(stretch.first_draw, stretch.first_draw + stretch.draws, DRAWS):
-            key = jax.random.PRNGKey(rng.integers(2**31))
-            end, trace = jax.device_get(
-                _sampler(target)(end, stretch.target_acceptance, first > 0, key)
-            )
+            key = rng.integers(2**32, size=2, dtype=np.uint32)
+            given = end, np.array(stretch.target_acceptance), np.array(first > 0), key
+            with _COMPILING:
+                sampler = _sampler(target)
+            end, trace = jax.device_get(sampler(*given))
             traces.append(trace)
     joined = {name: np.concatenate([each[name][WARMUP:] for each in traces]) for name in _TRACED}
     return {"unit_ids": np.array([chain]), **end, **joined}
@@ -232,6 +237,7 @@ def run_chain(target: Target, seed: int, chain: int, stretch: Stretch, end: Arra
 def _sampler(target: Target) -> Any:
     # The functional interface, since NumPyro's model syntax keeps a stack that threads would share.
     from numpyro.infer.hmc import hmc
+    from numpyro.infer.util import ParamInfo
 
     def traced(state: Any) -> Arrays:
         population, coefficients, _ = target.unpack(state.z)
@@ -244,7 +250,7 @@ def _sampler(target: Target) -> Any:
     def run(end: Arrays, target_acceptance: float, warmed_up: bool, key: Any) -> Any:
         begin, step = hmc(target.potential, algo="NUTS")
         state = begin(
-            end["point"],
+            ParamInfo(end["point"], 0.0, end["point"]),  # each step works out the other two anew
             WARMUP,
             step_size=end["step_size"],
             inverse_mass_matrix=end["inverse_mass"],
@@ -272,4 +278,11 @@ def _sampler(target: Target) -> Any:
         last = state.z, state.adapt_state.step_size, state.adapt_state.inverse_mass_matrix
         return dict(zip(_END, last, strict=True)), trace
 
-    return jax.jit(run)
+    point = np.zeros(target.size)
+    end = dict(zip(_END, (point, np.array(0.0), point), strict=True))
+    # NumPyro's own dot products and scatters are of single vectors, which XLA turns into loops.
+    is_plain = target.parts[0].batch.program.is_built_in or not needs_runtime(
+        jax.grad(target.potential), point
+    )
+    examples = end, np.array(0.0), np.array(False), np.zeros(2, np.uint32)
+    return compiled_anew(run, *examples, simplifies=is_plain)
