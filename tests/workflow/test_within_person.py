@@ -77,7 +77,7 @@ def test_both_ways_of_fitting_find_the_effects_of_a_known_study(how):
 
 
 @pytest.mark.slow
-def test_a_split_parameter_is_primary_by_its_plain_name_and_saves(crossed, tmp_path):
+def test_a_split_parameter_is_primary_by_its_plain_name(crossed):
     study = replace(crossed.study, by=None, crossed=())
     options = {"split": {RATE: ["drug", "load"]}, "primary": f"parameter:{RATE}", "recovery": 0}
     results = dr.analyze(study, "fixed-rate", **options)
@@ -139,6 +139,7 @@ def test_shifts_are_typed_as_in_the_help():
         ({"factor": {"Noise SD": [1, 2]}}, "cannot be named"),
         ({"factor": dict.fromkeys("abcdefg", (1, 2))}, "128 combinations"),
         ({"correlation": 0.5}, "Add --factor"),
+        ({"factor": FACTORS, "participants": 10**6}, "With 4 conditions"),
         ({"shift": SHIFTS}, "Unknown factor"),
         ({"factor": FACTORS, "shift": [(RATE, 0.1, {"drug": "activ"})]}, "Did you mean 'active'"),
         ({"factor": FACTORS, "shift": [("rat", 0.1, {"drug": "active"})]}, "Unknown free param"),

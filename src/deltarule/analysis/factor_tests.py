@@ -11,8 +11,14 @@ import numpy as np
 import pandas as pd
 
 from deltarule.analysis.repeated_measures import CellMeans, Estimate, between, wald_test
-from deltarule.study import ALL
-from deltarule.study.design import MOST_CELLS, compared_levels, ordered_levels, term_name
+from deltarule.study import ALL, Study
+from deltarule.study.design import (
+    MOST_CELLS,
+    compared_levels,
+    condition_levels,
+    ordered_levels,
+    term_name,
+)
 
 FACTOR, PAIR_OF_LEVELS = "factor", "pair of levels"
 """The questions: a whole term and, where that has more than one, each difference within it."""
@@ -23,6 +29,48 @@ MOST_GROUPS_PAIRED = 12
 Row = dict[str, Any]
 Pair = tuple[str, str]
 Term = tuple[str, ...]
+Splits = Mapping[str, pd.DataFrame]
+"""For a split parameter, a row for each of its names, with its level of each factor."""
+Covered = dict[Pair, bool]
+"""The comparisons that a factor's test covers, and whether it does so between the groups too.
+
+One is a measure with `conditions` or `sessions`, or two levels of a split parameter.
+"""
+
+
+def factors_in(long: pd.DataFrame, study: Study, splits: Splits) -> tuple[list[Row], Covered]:
+    """The tests of factors on each measure, and the comparisons that only follow these up."""
+    long = long.reset_index(drop=True)
+    origins = {name: of for of, levels in splits.items() for name in levels.index}
+    rows: list[Row] = []
+    covered: Covered = {}
+    for measure, values in long.groupby(long["measure"].replace(origins), sort=False):
+        sources = {"sessions": values[["session"]]}
+        if (in_condition := values["condition"] != ALL).any():
+            values = values[in_condition]
+            cells = condition_levels(study, values["condition"])
+            sources["conditions"] = cells.loc[values["condition"]].set_axis(values.index)
+        if measure in splits:
+            sources["split"] = splits[measure].loc[values["measure"]].set_axis(values.index)
+        columns = {name: of[name] for of in sources.values() for name in of if name != GROUP}
+        levels = pd.DataFrame(columns, values.index)
+        varies = levels.groupby(values["participant"]).nunique().max() > 1
+        if not varies.any():
+            continue
+        own = list(factor_tests(values["value"], levels, values, study.group_order))
+        for row in own:
+            about = {"measure": measure, "condition": ALL}
+            if row["question"] == PAIR_OF_LEVELS:
+                about["family"] = f"pairs of levels ({measure}, {row['term']})"
+            rows.append(row | about)
+        tested = {row["term"] for row in own if row["groups"] == ALL and np.isfinite(row["p"])}
+        names = values["measure"].unique()
+        for source, of in sources.items():
+            if (needed := set(varies.index[varies].intersection(of.columns))) and needed <= tested:
+                by_group = {term_name([name, GROUP]) for name in needed} <= tested
+                compared = product(names, names if source == "split" else [source])
+                covered |= dict.fromkeys(compared, by_group)
+    return rows, covered
 
 
 def factor_tests(

@@ -10,12 +10,12 @@ import pandas as pd
 
 from deltarule.analysis import significance
 from deltarule.analysis.factor_tests import (
-    GROUP,
     MOST_GROUPS_PAIRED,
-    PAIR_OF_LEVELS,
+    Covered,
     Pair,
     Row,
-    factor_tests,
+    Splits,
+    factors_in,
 )
 from deltarule.analysis.measures import by_person
 from deltarule.analysis.robust import slope_test
@@ -25,7 +25,7 @@ from deltarule.models.model import split_levels
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import LONG, block_conditions
 from deltarule.study import ALL, UNIT, Study, takes_results
-from deltarule.study.design import condition_levels, level_pairs, term_name
+from deltarule.study.design import level_pairs
 
 if TYPE_CHECKING:
     from deltarule.inference import Fit
@@ -38,14 +38,6 @@ COLUMNS = [
     *["across", "difference", "df_effect", "follow_up", "split_from"],
 ]
 BLANK = dict.fromkeys(["first", "second", "across", "difference"], "") | {"follow_up": False}
-
-Splits = Mapping[str, pd.DataFrame]
-"""For a split parameter, a row for each of its names, with its level of each factor."""
-Covered = dict[Pair, bool]
-"""The comparisons that a factor's test covers, and whether it does so between the groups too.
-
-One is a measure with `conditions` or `sessions`, or two levels of a split parameter.
-"""
 
 
 @takes_results
@@ -79,7 +71,7 @@ def run_tests(
     tester = _Tester.of(study, parametric)
     origins = {name: of for of, levels in (splits or {}).items() for name in (of, *levels.index)}
     origins |= {difference_name((a, b)): origins[a] for a, b in pairs if _alike(a, b, origins)}
-    factors, covered = _factors(long, study, tester, splits or {})
+    factors, covered = factors_in(long[~long["condition"].isin(tester.blocks)], study, splits or {})
     others = _questions(long, tester, nulls | dict(against or {}), pairs, covered) if names else []
     rows = [BLANK | row for row in (*others, *factors) if np.isfinite(row["p"])]
     tests = pd.DataFrame(rows, columns=COLUMNS)
@@ -144,43 +136,6 @@ def difference_name(pair: Pair) -> str:
 
 def _alike(first: str, second: str, origins: Mapping[str, str]) -> bool:
     return first in origins and origins[first] == origins.get(second)
-
-
-def _factors(
-    long: pd.DataFrame, study: Study, tester: "_Tester", splits: Splits
-) -> tuple[list[Row], Covered]:
-    """The tests of factors, and the comparisons that only follow these up."""
-    long = long[~long["condition"].isin(tester.blocks)].reset_index(drop=True)
-    origins = {name: of for of, levels in splits.items() for name in levels.index}
-    rows: list[Row] = []
-    covered: Covered = {}
-    for measure, values in long.groupby(long["measure"].replace(origins), sort=False):
-        sources = {"sessions": values[["session"]]}
-        if (in_condition := values["condition"] != ALL).any():
-            values = values[in_condition]
-            cells = condition_levels(study, values["condition"])
-            sources["conditions"] = cells.loc[values["condition"]].set_axis(values.index)
-        if measure in splits:
-            sources["split"] = splits[measure].loc[values["measure"]].set_axis(values.index)
-        columns = {name: of[name] for of in sources.values() for name in of if name != GROUP}
-        levels = pd.DataFrame(columns, values.index)
-        varies = levels.groupby(values["participant"]).nunique().max() > 1
-        if not varies.any():
-            continue
-        own = list(factor_tests(values["value"], levels, values, list(tester.members)))
-        for row in own:
-            about = {"measure": measure, "condition": ALL}
-            if row["question"] == PAIR_OF_LEVELS:
-                about["family"] = f"pairs of levels ({measure}, {row['term']})"
-            rows.append(row | about)
-        tested = {row["term"] for row in own if row["groups"] == ALL and np.isfinite(row["p"])}
-        names = values["measure"].unique()
-        for source, of in sources.items():
-            if (needed := set(varies.index[varies].intersection(of.columns))) and needed <= tested:
-                by_group = {term_name([name, GROUP]) for name in needed} <= tested
-                compared = product(names, names if source == "split" else [source])
-                covered |= dict.fromkeys(compared, by_group)
-    return rows, covered
 
 
 def _questions(

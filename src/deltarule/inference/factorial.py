@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
+from deltarule.paradigms.task import MAX_ROWS
 from deltarule.streams import stream
 from deltarule.study import ALL, Study
 from deltarule.study.design import MOST_CELLS, fitted_by
@@ -29,7 +30,7 @@ def in_every_cell(
     """Each run has trials of its own. Sessions come in order, and other cells at random."""
     if not factors:
         return designer(list(labels), list(groups))
-    _refuse_unusable(factors, designer(["example"], [ALL]))
+    _refuse_unusable(factors, designer(["example"], [ALL]), len(labels))
     sessions = list(factors.get("session", ["1"]))
     inner = {name: levels for name, levels in factors.items() if name != "session"}
     cells = list(product(*inner.values()))
@@ -66,10 +67,14 @@ def correlation_of(factors: Factors, given: float | None) -> float:
     return (CORRELATION if given is None else given) if factors else 0
 
 
-def _refuse_unusable(factors: Factors, example: Study) -> None:
+def _refuse_unusable(factors: Factors, example: Study, people: int) -> None:
     if (n := math.prod(map(len, factors.values()))) > MOST_CELLS:
         raise InputError(
             f"The factors make {n:,} combinations, and the limit is {MOST_CELLS}. Use fewer levels."
+        )
+    if people * n * len(example.data) > MAX_ROWS:
+        raise InputError(
+            f"With {n} conditions that is more than {MAX_ROWS:,} trials in all. Ask for fewer."
         )
     taken = {*example.data, *roles_of(example.paradigm).kinds.keys() - {"condition"}} - {"session"}
     for name, levels in factors.items():

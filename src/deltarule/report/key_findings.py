@@ -182,8 +182,6 @@ def _reliability(contents: Contents) -> str:
     return _together(
         [
             when(plain, f"Test-retest reliability (ICC) {plain}."),
-            when(
-                joint, f"In the hierarchical model, which allows for noisy estimates, it {joint}."
-            ),
+            when(joint, f"In the hierarchical model, test-retest reliability {joint}."),
         ]
     )
