@@ -28,6 +28,10 @@ def main(studies: int = 1000) -> None:
             | {"task": "effort", "model": "rw2", "trials": 40}
             | {"effect": {"learning_rate_negative": (0.3, 0.3)}},
         ),
+        "no effect, within people": (
+            0.05,
+            usual | {"effect": none, "factor": {"drug": ["placebo", "active"]}, "seed": 3},
+        ),
         "d = 0.67, t test": (
             TTestIndPower().power(0.1 / SD, PEOPLE, 0.05),
             usual | exact | {"effect": some, "seed": 2},
