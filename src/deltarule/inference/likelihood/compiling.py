@@ -24,7 +24,6 @@ import jax
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.experimental.xla_metadata import set_xla_metadata
-from jax.extend.mlir import deserialize_portable_artifact, passmanager
 from jax.interpreters.mlir import make_ir_context
 from jaxlib import xla_client
 from platformdirs import user_cache_path
@@ -117,6 +116,8 @@ def _export(function: Kernel, examples: Any) -> Any:
 
 
 def _digest(exported: Any) -> str:
+    from jax.extend.mlir import deserialize_portable_artifact, passmanager  # slow to import
+
     # The module itself takes only the arguments that it uses, and knows no names.
     signature = exported.in_tree, exported.in_avals, exported.module_kept_var_idx, exported.out_tree
     content = io.BytesIO()
