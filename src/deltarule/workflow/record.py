@@ -23,6 +23,7 @@ from deltarule.inference.hierarchical.within import has_sessions
 from deltarule.inference.search.multistart import ROUNDS, default_starts
 from deltarule.paradigms import paradigm_of
 from deltarule.study import Study
+from deltarule.study.transitions import is_followed
 from deltarule.wording import in_full
 from deltarule.workflow.folder import FORMAT
 
@@ -172,7 +173,8 @@ def _about(study: Study) -> dict[str, Any]:
         "by": study.by,
         "paradigm": study.paradigm,
         "n_participants": study.data["participant"].nunique(),
-        "n_trials": len(study.data),
+        # Realigning adds a row, which is no trial, for each response that none follows.
+        "n_trials": int(is_followed(study.data).sum()) if study.realigned else len(study.data),
     }
 
 
