@@ -59,6 +59,7 @@ def _weights(
     return pd.concat(tables, ignore_index=True).assign(null=0.0)
 
 
+@takes_results
 def correlate(
     study: Study, first: str, second: str, *, fit: Fitted | None = None, model: str | None = None
 ) -> pd.DataFrame:

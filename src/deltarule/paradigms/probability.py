@@ -46,8 +46,8 @@ class Probability(Task):
 
     # One group expects the chance to change more often than the other does.
     demonstration = Demonstration(
-        groups={"controls": {"hazard_rate": 0.1}, "patients": {"hazard_rate": 0.3}},
-        participants=15,
+        groups={"controls": {"hazard_rate": 0.05}, "patients": {"hazard_rate": 0.35}},
+        participants=20,
         trials=200,
     )
 
