@@ -101,7 +101,7 @@ def _shifts(value: Any) -> tuple[tuple[str, float, dict[str, str]], ...]:
 
 def _typed_shift(text: str) -> tuple[str, float, dict[str, str]]:
     (name, amount), *at = (map(str.strip, part.split("=", 1)) for part in text.split(","))
-    where = dict(map(tuple, at))
+    where = {column: level.strip() for column, level in at}
     return name, float(amount), _only_if(len(where) == len(at), where)
 
 

@@ -119,7 +119,7 @@ class _Cells:
     def space(self, term: Term) -> np.ndarray:
         """The projection on this term and all that do not contain it."""
         others = [each for each in _terms(list(self.levels)) if not set(each) > set(term)]
-        return sum(np.linalg.pinv(rows) @ rows for rows in map(self.whole, others))
+        return np.sum([np.linalg.pinv(rows) @ rows for rows in map(self.whole, others)], axis=0)
 
     def whole(self, term: Term) -> np.ndarray:
         """Contrasts that are all zero only if the term is."""
@@ -168,9 +168,9 @@ def _of_term(
     whole = _row(between(list(own.values())), term, sides, f"groups x {FACTOR}")
     yield whole
     for of, row in differences if not is_single and np.isfinite(whole["p"]) else ():
-        found = {name: estimate for name in own if (estimate := each[name].estimate(row))}
-        for a, b in (pair for pair in two if set(pair) <= set(found)):
-            yield _follow_up(between([found[a], found[b]]), term, of | {GROUP: (a, b)})
+        known = {name: found for name in own if (found := each[name].estimate(row))}
+        for a, b in (pair for pair in two if set(pair) <= set(known)):
+            yield _follow_up(between([known[a], known[b]]), term, of | {GROUP: (a, b)})
 
 
 def _row(estimate: Estimate | None, term: Term, pairs: Mapping[str, Pair], family: str) -> Row:

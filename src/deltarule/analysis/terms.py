@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ TRIAL = ["participant", "session", "block", "trial"]
 LAGGED = re.compile(r"(?P<inner>.+)\[t-(?P<lag>\d+)\]")
 ABSOLUTE = re.compile(r"abs\((?P<inner>.+)\)")
 
-Further = Mapping[str, ArrayLike] | pd.DataFrame
+Further: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
 
 
 class Fitted(Protocol):

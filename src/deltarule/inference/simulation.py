@@ -73,7 +73,7 @@ def responses(program: Program, values: Any, columns: Row) -> Any:
             if observation.follows_outcome
         }
         carry = program.fresh_state(named, first), waiting
-        _, drawn = jax.lax.scan(lambda c, row: _trial(program, named, *c, row), carry, columns)
+        _, drawn = jax.lax.scan(partial(_trial, program, named), carry, columns)
         return drawn | _centred(program, named, {**columns, **drawn})
 
     return jax.vmap(one, 1, 1)(values, columns)
@@ -96,8 +96,9 @@ def _draw(program: Program, response: Response, values: Values, handed: Any, row
     return response.observation.draw(rule, row, program.scale, uniforms)
 
 
-def _trial(program: Program, values: Values, state: State, waiting: Row, row: Row) -> Any:
+def _trial(program: Program, values: Values, carry: tuple[State, Row], row: Row) -> Any:
     """`waiting` holds the responses that were drawn after the last outcome, and belong here."""
+    state, waiting = carry
 
     def draw(response: Response, before: State, after: State, row: Row) -> Any:
         return _draw(program, response, values, program.handed(response, before, after, row), row)

@@ -65,7 +65,7 @@ class Probability(Task):
     ) -> Columns:
         is_due = rng.random(len(trial)) < self.hazard_rate
         chance, changepoint, last = np.zeros(len(trial)), np.zeros(len(trial)), 0
-        for row in np.flatnonzero((trial == 1) | is_due):
+        for row in np.flatnonzero((trial == 1) | is_due).tolist():
             if trial[row] == 1:
                 chance[row:], last = rng.uniform(*self.chances), row
             elif row - last >= self.steady_trials:

@@ -19,7 +19,7 @@ def earlier_model(results: Results, name: str, spec: Spec | None = None) -> Mode
     A loaded model of the user's own needs its `spec`.
     """
     parts, is_guess = results.run["built_in"][name], "migrated_from" in results.run
-    scores = results.study and paradigm_of(results.study).observation
+    scores = paradigm_of(results.study).observation if results.study else None
     named = None if spec is None else get_model(spec, scores=scores)
     if named and not is_guess and built_in_parts(named) != parts:
         raise InputError(

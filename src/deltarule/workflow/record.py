@@ -126,7 +126,7 @@ def methods(
 
 def repeats(estimator: Estimator, study: Study) -> dict[str, str]:
     """The sentences on how a hierarchical fit treated sessions and conditions."""
-    sentences = {}
+    sentences: dict[str, str] = {}
     if estimator.hierarchical and has_sessions(study):
         sentences |= {"sessions": ONE_SET, "joint_reliability": JOINT_RELIABILITY}
     if pairs := forms.WITHIN.check(estimator.within):

@@ -22,7 +22,8 @@ MOST_STARTS = 10_000
 _MOST_STEPS = 8
 """At once, as each holds a copy of its study."""
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 """One is set once nobody waits for this step any more: another failed, or Ctrl-C was pressed."""
 _showing = threading.Lock()

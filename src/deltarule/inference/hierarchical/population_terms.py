@@ -117,7 +117,7 @@ def _within_people(cells: Cells) -> list[tuple[tuple[_Comparison, ...], Array]]:
     found = [
         (
             tuple(comparison for comparison, _ in chosen if comparison),
-            reduce(np.kron, (weights for _, weights in chosen), np.ones(1)),
+            reduce(np.kron, [np.ones(1), *(weights for _, weights in chosen)]),
         )
         for chosen in product(*choices)
     ]

@@ -97,12 +97,12 @@ def derivatives_over(program: Program, free: tuple[str, ...], values: Any, trial
         return jax.value_and_grad(score, (0, 1))({name: named[name] for name in direct}, handed)
 
     def add(number: Any, carry: Any) -> Any:
-        rows, (*before, totals) = _rows(program, trials, number), carry
+        rows, (state, tangents, totals) = _rows(program, trials, number), carry
         if skips_gaps:
             either = (partial(learn, replace(program, complete=each)) for each in (True, False))
-            found = jax.lax.cond(trials.complete, *either, *before, rows)
+            found = jax.lax.cond(trials.complete, *either, state, tangents, rows)
         else:
-            found = learn(program, *before, rows)
+            found = learn(program, state, tangents, rows)
         (state, handed), (tangents, handed_tangents) = found
         scores, (by_value, by_handed) = _over_trials(score_and_gradients)(named, handed, rows)
         by_handed = computed_once(jax.tree.leaves(by_handed))

@@ -11,7 +11,7 @@ import numpy as np
 from deltarule.inference.likelihood.batches import rows_at_once
 from deltarule.inference.likelihood.compiling import computed_once
 from deltarule.inference.likelihood.kernels import CHUNK, Trials, is_complete
-from deltarule.inference.search.optimiser import Indices
+from deltarule.inference.search.optimiser import Array, Indices
 from deltarule.models.observations.observation import Columns, Row
 
 
@@ -34,11 +34,13 @@ class Pool:
             kind = np.dtype(precision) if column.dtype.kind == "f" else column.dtype
             layout.append((name, column.shape[2:], kind.name))
             parts.append(column.reshape(trials // CHUNK, CHUNK, units, -1).transpose(2, 0, 3, 1))
-        filled = np.concatenate(parts, axis=2, dtype=precision).reshape(real.size // CHUNK, -1)
+        filled: Array = np.concatenate(parts, axis=2, dtype=precision).reshape(
+            real.size // CHUNK, -1
+        )
         size = rows_at_once() // CHUNK
         while size < len(filled):
             size *= 4
-        chunks = np.zeros((size, filled.shape[1]), precision)
+        chunks: Array = np.zeros((size, filled.shape[1]), precision)
         chunks[: len(filled)] = filled
         lengths = -(-real.sum(axis=0) // CHUNK)
         pool = cls(chunks, is_complete(columns), tuple(layout))

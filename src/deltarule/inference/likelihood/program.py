@@ -5,6 +5,7 @@ The functions here handle one sequence and one set of parameter values. Others b
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -216,9 +217,8 @@ class Program:
     def run(self, values: Values, columns: Row) -> tuple[Any, State]:
         """`step` over a whole sequence."""
         first = self.fresh_state(values, {name: column[0] for name, column in columns.items()})
-        _, (handed, latents) = jax.lax.scan(
-            lambda state, row: self.step(values, state, row), first, columns
-        )
+        step: Any = partial(self.step, values)
+        handed, latents = jax.lax.scan(step, first, columns)[1]
         terms = jax.vmap(self.to_centre)(handed, columns)
         # In a scan, as the order of a reduction's sum could depend on the number of lanes.
         totals, _ = jax.lax.scan(

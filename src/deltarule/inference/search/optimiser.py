@@ -198,7 +198,7 @@ def _diagonal(matrices: Array) -> Array:
     return matrices.reshape(len(matrices) ** 2, -1)[:: len(matrices) + 1]
 
 
-def _dot(first: Array, second: Any) -> Array:
+def _dot(first: Any, second: Any) -> Any:
     products = first * second
     # NumPy's order of summing, and so its rounding, would depend on how many runs there are.
     return sum(products) if isinstance(products, np.ndarray) else products.sum(0)

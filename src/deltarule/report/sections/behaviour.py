@@ -50,7 +50,9 @@ def reliability(contents: Contents) -> Iterator[Block]:
 
     def shown(*columns: str) -> list[str]:
         ends = rows.reindex(columns=list(columns)).to_numpy(float)
-        return [when(not np.isnan(each[0]), with_interval(*each, decimal)) for each in ends]
+        return [
+            when(not np.isnan(r), with_interval(r, low, high, decimal)) for r, low, high in ends
+        ]
 
     frame = rows[["measure", "model", "condition", "sessions", "n"]].assign(
         measure=rows["measure"] + [when(mark, " †") for mark in poor],
