@@ -37,14 +37,16 @@ def with_binary_outcomes(study):
     return replace(study, data=data, scale=replace(scale, no_and_yes=(no, yes)))
 
 
-def covering(names):
-    """These models, but each learner that has variants with one response only, in turn.
+def covering(names, trackers=LEARNERS):
+    """These models, but of the learners that have variants only `trackers`, with one response each.
 
     A response is handed the same by any learner, and every further pair would be compiled anew.
     """
     groups = {}
     for model in get_models(names):
         is_tracker = LEARNERS[model.learner.name].variants
+        if is_tracker and model.learner.name not in trackers:
+            continue
         groups.setdefault(model.learner.name if is_tracker else model.name, []).append(model.name)
     return [group[place % len(group)] for place, group in enumerate(groups.values())]
 

@@ -21,7 +21,7 @@ from deltarule.models import get_model, model_names
 from deltarule.paradigms.bandits import by_best_option, known_payoffs
 from deltarule.study import Scale, Study
 
-NAMES = covering(model_names("choices"))
+NAMES = covering(model_names("choices"), ("pearce-hall", "kalman", "hgf3", "optimal-binary"))
 OPTIONS = {"gain": ["a", "b", "c", "d"], "loss": ["a", "e", "f"], "pair": ["g", "h"]}
 
 

@@ -33,7 +33,13 @@ def assert_agrees_with_loop(name, study, values, model=None, tolerance=1e-5):
         assert found[participant] == pytest.approx(expected, abs=tolerance)
 
 
-@pytest.mark.parametrize("name", [*covering(MODEL_NAMES), "bayes+rating", "rw2+perseveration"])
+# One tracker for each way of adapting one. Every tracker meets its plain loop below.
+ADAPTED = ["hgf3+perseveration", "pearce-hall+rating", "kalman+softmax"]
+
+
+@pytest.mark.parametrize(
+    "name", [*covering(MODEL_NAMES, ()), *ADAPTED, "bayes+rating", "rw2+perseveration"]
+)
 @pytest.mark.slow
 def test_every_model_obeys_the_laws(name):
     assert_lawful(check_model(name, None if name in MODEL_NAMES else simulated("fixed-rate")[0]))
@@ -54,7 +60,7 @@ def test_a_plain_loop_agrees_on_data_with_gaps(name, seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "circular"), [("kalman", False), ("vkf", True), ("hgf3+perseveration", False)]
+    ("name", "circular"), [("kalman", False), ("vkf", True), ("vkf-binary+perseveration", False)]
 )
 def test_a_plain_loop_agrees_with_a_marker_weight_and_all_else_freed(name, circular):
     model = everything_free(name)
