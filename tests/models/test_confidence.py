@@ -145,9 +145,3 @@ def test_only_a_model_of_confidence_is_checked_on_it(rated, model):
     checked = {*tables["checks"]["measure"], *tables["curves"]["curve"]}
     about = {"confidence", "confidence_coupling", "confidence_since_changepoint"}
     assert checked & about == (about if model == MODEL else set())
-
-
-@pytest.mark.slow
-def test_the_laws_hold():
-    laws = dr.check_model("bayes+confidence")
-    assert len(laws) == 6 and laws["passed"].all(), laws.to_string()

@@ -33,8 +33,8 @@ def assert_agrees_with_loop(name, study, values, model=None, tolerance=1e-5):
         assert found[participant] == pytest.approx(expected, abs=tolerance)
 
 
-# One tracker for each way of adapting one. Every tracker meets its plain loop below.
-ADAPTED = ["hgf3+perseveration", "pearce-hall+rating", "kalman+softmax"]
+# A tracker adapted to positions and one to options. Every tracker meets its plain loop below.
+ADAPTED = ["hgf3+perseveration+confidence", "kalman+softmax"]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,8 @@ ADAPTED = ["hgf3+perseveration", "pearce-hall+rating", "kalman+softmax"]
 )
 @pytest.mark.slow
 def test_every_model_obeys_the_laws(name):
-    assert_lawful(check_model(name, None if name in MODEL_NAMES else simulated("fixed-rate")[0]))
+    is_usual = name in MODEL_NAMES + ADAPTED
+    assert_lawful(check_model(name, None if is_usual else simulated("fixed-rate")[0]))
 
 
 @pytest.mark.parametrize("name", ["bayes+perseveration", "optimal+satisficing", "rw2-prior-floor"])

@@ -80,6 +80,7 @@ def test_optimal_binary_is_foucault_and_meyniels_ideal_observer(real_data):
     assert abs(belief - trials["ideal_observer"]).max(skipna=False) < 1e-8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 @pytest.mark.parametrize(
     ("model", "inputs"),
