@@ -85,6 +85,7 @@ def test_sessions_and_conditions_go_through_every_step(two_visits, tmp_path):
     assert list(results.recovery["parameter"]) == cells
     assert set(results.recovered["session"]) == {"1", "2"}
     assert results.recovered["participant"].nunique() == 14
+    assert "tradeoffs" not in results.tables  # a parameter's own levels are no pair
 
     estimates = results.parameters.set_index(["participant", "session", "parameter"])["estimate"]
     trials = results.trials.assign(name="learning_rate[" + two_visits.data["drug"] + "]")

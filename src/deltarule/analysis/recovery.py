@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +117,7 @@ def recover_models(
         tables = {
             "recovery": pd.concat(summaries, ignore_index=True),
             "recovered": found,
-            "tradeoffs": find_tradeoffs(found),
+            "tradeoffs": _of_unlike(find_tradeoffs(found), fits if estimator.within else ()),
         }
     if len(fits) > 1 and compared:
         scores = engine.each(
@@ -275,6 +275,18 @@ def find_tradeoffs(points: pd.DataFrame) -> pd.DataFrame:
         matrix = errors.pivot(index=UNIT, columns="parameter", values="error").corr("spearman")
         rows += [(model, *pair, matrix.loc[pair]) for pair in combinations(names, 2)]
     return pd.DataFrame(rows, columns=["model", "parameter", "other", "correlation"])
+
+
+def _of_unlike(tradeoffs: pd.DataFrame, pooled: Sequence[Fit]) -> pd.DataFrame:
+    """Without the pairs of one parameter's levels in these fits, whose errors pooling ties."""
+    alike = {
+        (fit.model.name, *pair)
+        for fit in pooled
+        for name in fit.model.splits
+        for pair in permutations(fit.model.names_in(fit.study, name), 2)
+    }
+    pairs = pd.MultiIndex.from_frame(tradeoffs[["model", "parameter", "other"]])
+    return tradeoffs.loc[[pair not in alike for pair in pairs]].reset_index(drop=True)
 
 
 def _score(

@@ -13,6 +13,9 @@ from deltarule.inference.likelihood.sequences import Sequences
 from deltarule.inference.search.axes import Array, logistic
 from deltarule.inference.search.optimiser import Indices
 
+_MOST_SQUARES = 2**14
+"""A cohort's people times the square of their coefficients, with which its draws' memory grows."""
+
 
 class Part(NamedTuple):
     """Some of a cohort's units, which share a kernel."""
@@ -64,9 +67,11 @@ def unit_batches(
 def cohorts(sequences: Sequences, layout: Layout, runs_each: int, workers: int = 0) -> list[Cohort]:
     """Enough to keep the workers busy, divided as the people's first units would be."""
     firsts, units_each = layout.unit_ids[layout.first_units], len(layout.person) // layout.n_people
+    most = max(_MOST_SQUARES // layout.size**2, 1)
     return [
-        cohort_of(sequences, layout, np.searchsorted(firsts, batch.unit_ids))
+        cohort_of(sequences, layout, np.searchsorted(firsts, batch.unit_ids[first : first + most]))
         for batch in unit_batches(sequences, layout.free, firsts, runs_each * units_each, workers)
+        for first in range(0, len(batch.unit_ids), most)
     ]
 
 
