@@ -1,5 +1,5 @@
 import pytest
-from experiment.lab import QUICK, Server
+from experiment.lab import QUICK, Served, Server
 from experiment.player import Player
 
 from deltarule.experiment.bids import describe_dataset
@@ -46,29 +46,24 @@ def serve(folder, quick):
         server.kill()
 
 
-@pytest.fixture(scope="session")
-def shared_server(tmp_path_factory):
-    """A server that is started once for its task and settings."""
-    servers = {}
+@pytest.fixture
+def served(open_roster):
+    servers = []
 
-    def shared_server(task, settings=QUICK):
-        if (task, settings) not in servers:
-            path = tmp_path_factory.mktemp("lab") / "settings.toml"
-            path.write_text(settings, encoding="utf-8")
-            servers[task, settings] = Server(task, path.with_name("study"), "--settings", path)
-        return servers[task, settings]
+    def served(task, addresses=(), **changes):
+        servers.append(Served(open_roster(task, changes), addresses))
+        return servers[-1]
 
-    yield shared_server
-    for server in servers.values():
+    yield served
+    for server in servers:
         server.kill()
 
 
 @pytest.fixture
-def join(page, shared_server):
-    """Gives the `Player` of a new participant on a shared server."""
+def join(served, page):
+    """Gives the `Player` of a new participant."""
 
-    def join(task, until=None, settings=QUICK, **options):
-        server = shared_server(task, settings)
-        return Player(page, server, f"p{len(server.people())}", until, **options)
+    def join(task, until=None, changes=None, **options):
+        return Player(page, served(task, **changes or {}), "01", until, **options)
 
     return join

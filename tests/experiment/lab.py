@@ -1,10 +1,8 @@
 """A lab in miniature: the real command as a server, and scripted participants."""
 
 import re
-import socket
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import threading
 from functools import cache
 
 import httpx
@@ -12,8 +10,9 @@ import pandas as pd
 import uvicorn
 from command import COMMAND
 
+from deltarule.experiment import serving
 from deltarule.experiment.bids import FIRST_SESSION, Files
-from deltarule.experiment.server import build_app
+from deltarule.experiment.server import HEADERS, build_app
 from deltarule.experiment.session import Session
 from deltarule.experiment.settings import load_settings
 
@@ -43,32 +42,8 @@ pause_seconds = 0
 _defaults = cache(load_settings)
 
 
-class Server:
-    """`deltarule run` in a process of its own."""
-
-    def __init__(self, task, folder, *options):
-        self.task, self.folder, self.port = task, folder, 0
-        self.start(*options)
-
-    def start(self, *options):
-        arguments = ["run", self.task, "--out", self.folder, "--port", self.port, *options]
-        self.process = subprocess.Popen(
-            [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, text=True
-        )
-        self.output = ""
-        while "Ctrl-C" not in self.output:
-            line = self.process.stdout.readline()
-            assert line, "the server did not start"
-            self.output += line
-        self.address, port, self.secret = re.search(
-            r"(http://.+:(\d+)/)experimenter.html#(\S+)", self.output
-        ).groups()
-        self.port = int(port)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-        self.process.stdout.close()
+class Lab:
+    """What can be asked of a server with an `address`, a `secret`, a `task` and a `folder`."""
 
     def client(self, secret):
         headers = {"Authorization": f"Bearer {secret}"}
@@ -103,17 +78,52 @@ class Server:
         return reply.raise_for_status().json()["secret"]
 
 
-@contextmanager
-def served(roster, addresses):
-    """A server on loopback that believes other devices to reach it at these addresses."""
-    config = uvicorn.Config(build_app(roster, addresses), log_config=None, ws="none")
-    server = uvicorn.Server(config)
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as thread:
-        thread.submit(server.run, [listener])
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        finally:
-            server.should_exit = True
+class Server(Lab):
+    """`deltarule run` in a process of its own."""
+
+    def __init__(self, task, folder, *options):
+        self.task, self.folder, self.port = task, folder, 0
+        self.start(*options)
+
+    def start(self, *options):
+        arguments = ["run", self.task, "--out", self.folder, "--port", self.port, *options]
+        self.process = subprocess.Popen(
+            [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, text=True
+        )
+        self.output = ""
+        while "Ctrl-C" not in self.output:
+            line = self.process.stdout.readline()
+            assert line, "the server did not start"
+            self.output += line
+        self.address, port, self.secret = re.search(
+            r"(http://.+:(\d+)/)experimenter.html#(\S+)", self.output
+        ).groups()
+        self.port = int(port)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+class Served(Lab):
+    """A roster's server in a thread, which costs nothing to start. It listens on loopback, and
+    believes that other devices reach it at `addresses`."""
+
+    def __init__(self, roster, addresses=()):
+        self.task, self.folder, self.secret = roster.task.name, roster.root, roster.secret()
+        app = build_app(roster, addresses)
+        self.server = uvicorn.Server(
+            uvicorn.Config(app, headers=HEADERS, log_config=None, ws="none", lifespan="off")
+        )
+        listener = serving._listen("127.0.0.1", 0)
+        self.address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        self.thread = threading.Thread(target=self.server.run, args=([listener],))
+        self.thread.start()
+
+    def kill(self):
+        self.server.should_exit = True
+        self.thread.join()
 
 
 class Remote:

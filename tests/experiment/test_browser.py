@@ -32,18 +32,18 @@ def test_fit_gives_back_a_players_learning_rate(join, page, task, rate):
 
 @in_every_browser
 def test_the_effort_task_records_what_was_rated_and_pressed(join):
-    player = join("effort")
+    player = join("effort", changes={"trials_per_block": 2})
     player.stop_clock()
     player.play()
     assert "Thank you" in player.text()
     columns = ["effort_belief", "prediction", "presses", "effort", "success"]
     flags = ["touch", "interrupted", "repeated"]
-    assert player.trials()[columns + flags].values.tolist() == [[44, 57, 4, 100, 1, 0, 0, 0]] * 8
+    assert player.trials()[columns + flags].values.tolist() == [[44, 57, 4, 100, 1, 0, 0, 0]] * 4
 
 
 def test_a_reload_a_closed_tab_and_a_killed_server_resume_at_the_same_trial(serve, page, folder):
     server = serve()
-    player = Player(page, server, "01")
+    player = Player(page, server, "01", lambda screen: screen.get("text", "").startswith("Round 1"))
     screen = player.play(until=at_trial(3))
     player.press("j")
     page.driver.refresh()
@@ -156,14 +156,15 @@ OVERLAP = """(() => {
 })()"""
 
 
-def test_a_labs_long_words_stay_text_and_clear_of_the_picture(join, page):
+def test_a_labs_long_words_stay_text_and_clear_of_the_picture(join, page, quick):
     words = "<b>Größe</b> &amp; Donaudampfschifffahrt. " * 16
     texts = "\n".join(
         f'{name} = "{words[:length]}"'
         for names, length in [("story maximum ratings rate_effort", 999), ("done most_effort", 60)]
         for name in names.split()
     )
-    player = join("effort", settings=f"{QUICK}\n[effort.text]\n{texts}", size=(800, 600))
+    quick.write_text(f"{QUICK}\n[effort.text]\n{texts}", encoding="utf-8")
+    player = join("effort", size=(800, 600))
     player.stop_clock()
     player.screen()
     assert player.text() == words

@@ -10,7 +10,8 @@ import psutil
 import pytest
 import segno
 from browsers import in_every_browser
-from experiment.lab import Remote, answer, at, play, served, trials_of
+from experiment.lab import Remote, answer, at, play, trials_of
+from experiment.player import ENTER
 
 import deltarule as dr
 from deltarule.errors import InputError
@@ -213,8 +214,8 @@ def test_a_tab_holds_its_session_until_it_is_hidden_silent_or_asked_to_give_way(
     holder.take("d")
 
 
-def test_only_the_experimenters_link_lists_and_changes_people(shared_server):
-    server = shared_server("effort")
+def test_only_the_experimenters_link_lists_and_changes_people(served):
+    server = served("effort")
     about = {"participant": "nosy"}
     calls = {"overview": {}, "regroup": about | {"group": "x"}, "remove": about, "assist": about}
     secret, before = server.enrol("nosy"), server.people()["nosy"]
@@ -226,16 +227,16 @@ def test_only_the_experimenters_link_lists_and_changes_people(shared_server):
 
 
 @in_every_browser
-def test_a_morning_on_the_experimenters_page(serve, page, folder):
+def test_a_morning_on_the_experimenters_page(served, page, folder):
     def add(label, group=""):
-        for name, text in (("group", group), ("participant", label + "\n")):
+        for name, text in (("group", group), ("participant", label + ENTER)):
             page.find(f"aside:not([hidden]) [name={name}]").clear()
             page.find(f"[name={name}]").send_keys(text)
 
     def shows(selector, text):
         page.until(lambda: text in page.find(selector).text, text)
 
-    server = serve("effort")
+    server = served("effort")
     page.open(f"{server.address}experimenter.html#{server.secret}")
     shows("header", "study, session 1")
     add("no/1")
@@ -249,7 +250,7 @@ def test_a_morning_on_the_experimenters_page(serve, page, folder):
     shows("[data-label='07']", "Stuck")
     page.find("[data-label='07'] [data-action=assist]").click()
     shows("#changed", "07 can now go on")
-    page.find("[data-label='07'] input").send_keys(" 2\n")
+    page.find("[data-label='07'] input").send_keys(" 2" + ENTER)
     shows("#changed", "saved")
     add("8")
     page.find("[data-label='8'] [data-action=remove]").click()
@@ -257,15 +258,15 @@ def test_a_morning_on_the_experimenters_page(serve, page, folder):
     assert (folder / "participants.tsv").read_text().splitlines()[1:] == ["sub-07\tolder adults 2"]
 
 
-def test_the_link_and_its_code_are_those_of_the_labs_network(open_roster, page):
-    roster, lab = open_roster(), "http://lab.invalid:8642/"
-    link = f"{lab}#{roster.enrol('01')['secret']}"
-    with served(roster, [lab]) as address:
-        page.open(f"{address}experimenter.html#{roster.secret()}")
-        page.find("[data-action=link]").click()
-        drawn = page.find("#code svg path:last-child").get_dom_attribute("d")
-        assert page.find("#link").get_property("value") == link
-        assert f'd="{drawn}"' in segno.make_qr(link, error="m").svg_inline()
-        page.find("#copy").click()
-        page.find("[name=group]").send_keys("\ue009v")  # Ctrl-V
-        assert page.find("[name=group]").get_property("value") == link[:64]
+def test_the_link_and_its_code_are_those_of_the_labs_network(served, page):
+    lab = "http://lab.invalid:8642/"
+    server = served("effort", [lab])
+    link = f"{lab}#{server.enrol('01')}"
+    page.open(f"{server.address}experimenter.html#{server.secret}")
+    page.find("[data-action=link]").click()
+    drawn = page.find("#code svg path:last-child").get_dom_attribute("d")
+    assert page.find("#link").get_property("value") == link
+    assert f'd="{drawn}"' in segno.make_qr(link, error="m").svg_inline()
+    page.find("#copy").click()
+    page.find("[name=group]").send_keys("\ue009v")  # Ctrl-V
+    assert page.find("[name=group]").get_property("value") == link[:64]

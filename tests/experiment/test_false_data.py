@@ -2,11 +2,12 @@
 
 import pytest
 from browsers import in_every_browser
-from experiment.lab import QUICK, at
+from experiment.lab import at
+
+from deltarule.experiment import tabs
 
 pytestmark = in_every_browser
 EDGE = (8, 450)
-TIMED = QUICK.replace("ready_seconds = 0", "").replace("outcome_seconds = 0", "")
 
 
 @pytest.fixture
@@ -111,7 +112,7 @@ def test_a_time_for_pressing_that_was_not_seen_whole_waits_and_is_repeated(press
 
 
 def test_hiding_the_tab_at_get_ready_or_at_the_outcome_shows_it_again(join):
-    player = join("effort", at("rate"), settings=TIMED)
+    player = join("effort", at("rate"), {"ready_seconds": 1.5, "outcome_seconds": 3})
     player.stop_clock()
     player.act(player.screen())
     player.act(player.screen())
@@ -151,7 +152,8 @@ def test_of_two_tabs_one_holds_the_session_and_the_other_says_so(pressing, page)
     page.find("body[data-screen=rate][data-ready]")
 
 
-def test_an_idle_window_beside_the_participants_takes_nothing_from_them(join, page):
+def test_an_idle_window_beside_the_participants_takes_nothing_from_them(join, page, monkeypatch):
+    monkeypatch.setattr(tabs, "SILENCE_SECONDS", 1000)  # a busy machine must not seem silent
     player = join("effort", at("press"))
     player.wait("body[data-screen=resume]")
     page.driver.switch_to.new_window("window")

@@ -52,19 +52,18 @@ def in_markers(file):
 
 
 @pytest.mark.parametrize("task", SCRIPTS)
-def test_a_translation_leaves_no_other_word_on_any_screen(serve, page, quick, tmp_path, task):
+def test_a_translation_leaves_no_other_word_on_any_screen(served, page, quick, tmp_path, task):
     text, markers = in_markers(write_settings(tmp_path / "full.toml"))
     quick.write_text(re.sub(r"trials_per_block = \d+", "trials_per_block = 1", text))
     settings = load_settings(task, quick)
     assert untranslated(task, settings) == []
-    server, seen = serve(task), []
+    server, seen = served(task, **({"maximum_rounds": 3} if task == "effort" else {})), []
 
     player = Player(page, server, "01")
     page.evaluate(COLLECT)
     player.stop_clock()
-    rounds = iter([0, 0, 4, 0, 4, 4])  # too few, enough, a failure and successes
+    rounds = iter([0, 4, 4, 0, 4, 4])  # too few, enough, a failure and successes
     while (screen := player.screen())["kind"] != "end":
-        player.pass_time(1)
         if "text_touch" in screen or screen["kind"] == "press":
             player.tap(player.at(8, 450))
         if screen["kind"] == "press":
@@ -73,6 +72,7 @@ def test_a_translation_leaves_no_other_word_on_any_screen(serve, page, quick, tm
         elif screen["kind"] == "rate":
             player.press("h ")
         else:
+            player.pass_time(1)
             player.press(" ")
         player.wait_to_leave(screen)
     page.resize(*player.size[::-1])

@@ -53,8 +53,8 @@ function holdSession() {
 
 // Reloading asks for the session. A newly pasted link reloads too, but has no state in the history.
 function open() {
-  const [navigation] = performance.getEntriesByType("navigation");
-  const asks = navigation?.type === "reload" && history.state;
+  const [arrival] = performance.getEntriesByType("navigation"); // an older iPad has none
+  const asks = history.state && (!arrival || arrival.type === "reload");
   history.replaceState("opened", "");
   return insist(asks ? "take" : "open");
 }
@@ -85,6 +85,7 @@ async function play() {
         present({ kind: "resume", step: screen.step }, text);
         say(text, "resume");
         await controls.next();
+        controls.offer([]);
         repeated = 1;
       }
       try {

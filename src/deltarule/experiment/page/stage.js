@@ -30,13 +30,14 @@ export function fit(box, content) {
   }
 }
 
+function fill(box, text) {
+  box.firstChild.textContent = text ?? "";
+  if (text) fit(box, box.firstChild);
+}
+
 // Shows `words[name]`, in the wording that suits the device in use.
 export function say(words, name = "text") {
-  const box = byId("words");
-  device.onchange = () => {
-    box.firstChild.textContent = forDevice(words, name) ?? "";
-    if (box.textContent) fit(box, box.firstChild);
-  };
+  device.onchange = () => fill(byId("words"), forDevice(words, name));
   device.onchange();
 }
 addEventListener("resize", () => device.onchange());
@@ -49,7 +50,8 @@ export function present(screen, text) {
   Object.assign(document.body.dataset, { screen: screen.kind, step: screen.step });
   byId("status").hidden = !("heading" in screen);
   say(screen.kind === "flight" ? {} : screen);
-  Object.assign(byId("hint"), { textContent: screen.hint ?? "", hidden: !screen.hint });
+  byId("hint").hidden = !screen.hint;
+  fill(byId("hint"), screen.hint);
   if ("heading" in screen) {
     byId("heading").textContent = screen.heading;
     byId("progress").value = screen.progress;
