@@ -42,7 +42,7 @@ def test_the_effort_task_records_what_was_rated_and_pressed(join):
 
 
 def test_a_reload_a_closed_tab_and_a_killed_server_resume_at_the_same_trial(serve, page, folder):
-    server = serve()
+    server = serve()  # a script plays the practice, so the first trial follows an opening too
     player = Player(page, server, "01", lambda screen: screen.get("text", "").startswith("Round 1"))
     screen = player.play(until=at_trial(3))
     player.press("j")
@@ -73,10 +73,10 @@ def test_a_reload_a_closed_tab_and_a_killed_server_resume_at_the_same_trial(serv
     data = player.trials()
     assert data["trial"].tolist() == [*range(1, 12)]
     assert data["prediction"].tolist() == list(player.placed.values())[-11:]
-    assert data.query("interrupted == 1")["trial"].tolist() == [3, 5, 8, 10]
+    assert data.query("interrupted == 1")["trial"].tolist() == [1, 3, 5, 8, 10]
     study = dr.read(folder)
     assert study.missed["missed"].sum() == 0
-    assert any("Kept 4 interrupted trials" in note for note in study.notes)
+    assert any("Kept 5 interrupted trials" in note for note in study.notes)
 
 
 def test_the_bucket_follows_touches_and_held_keys_and_stops_at_the_edge(join):

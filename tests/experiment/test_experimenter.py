@@ -11,7 +11,7 @@ import pytest
 import segno
 from browsers import in_every_browser
 from experiment.lab import Remote, answer, at, play, trials_of
-from experiment.player import ENTER
+from experiment.player import ENTER, Player
 
 import deltarule as dr
 from deltarule.errors import InputError
@@ -270,3 +270,17 @@ def test_the_link_and_its_code_are_those_of_the_labs_network(served, page):
     page.find("#copy").click()
     page.find("[name=group]").send_keys("\ue009v")  # Ctrl-V
     assert page.find("[name=group]").get_property("value") == link[:64]
+
+
+def test_a_page_that_is_open_follows_a_corrected_group(served, page):
+    server = served("helicopter")
+    for label in ("01", "02"):
+        server.enrol(label, "old")
+    player = Player(page, server, "03")
+    player.screen()
+    with server.client(server.secret) as client:
+        client.post("api/regroup", json={"participant": "03", "group": "old"}).raise_for_status()
+    player.press(" ")
+    page.find("[data-step='1'][data-ready]")
+    assert "silver" in player.text()
+    assert page.all("#picture [fill='#d5dbe1']"), "the coins must be silver too"
