@@ -8,6 +8,7 @@ from deltarule.cli import execute
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIALS = [page for page in PAGES if page.name.startswith("tutorial-")]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -15,11 +16,11 @@ def blocks_of(page):
     return list(BLOCK.finditer(page.read_text(encoding="utf-8")))
 
 
-def run_blocks(page, blocks, folder, monkeypatch):
+def run_blocks(page, blocks, folder, monkeypatch, namespace=None):
     """A block that begins `# file: NAME` is also saved under that name."""
     monkeypatch.chdir(folder)
     monkeypatch.syspath_prepend(folder)
-    namespace = {"__name__": "__main__"}
+    namespace = namespace or {"__name__": "__main__"}
     for block in blocks:
         language, code = block.groups()
         if language == "sh":

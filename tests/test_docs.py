@@ -3,11 +3,13 @@
 import re
 
 import pytest
-from examples import PAGES, blocks_of, run_blocks
+from examples import PAGES, TUTORIALS, blocks_of, run_blocks
+
+WITH_EXAMPLES = [page for page in PAGES if blocks_of(page) and page not in TUTORIALS]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", list(filter(blocks_of, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     run_blocks(page, blocks_of(page), tmp_path, monkeypatch)
 
