@@ -25,7 +25,8 @@ def test_first_helicopter_experiment(real_data):
     assert medians(study, measures, "learning_rate") == [0.734, 0.845, 0.838, 0.788]
     # The paper divides by all trials; these are over the scored ones.
     assert medians(study, measures, "perseveration") == [0.568, 0.239, 0.231, 0.497]
-    assert group_statistics(study, measures).round(3).tolist() == [32.069, 32.001, 27.229]
+    printed = measures[measures["measure"] != "median_learning_rate"]
+    assert group_statistics(study, printed).round(3).tolist() == [32.069, 32.001, 27.229]
 
 
 def test_shifting_bucket(real_data):
