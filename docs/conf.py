@@ -21,9 +21,10 @@ exclude_patterns = [".*"]
 
 myst_heading_anchors = 4
 default_role = "literal"  # docstrings mark code with single backticks
-autodoc_member_order = "bysource"
+autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
+smartquotes = False  # or the two hyphens of an option become a dash
 html_theme = "furo"
 html_title = "deltarule"
 

@@ -3,7 +3,9 @@
 import re
 
 import pytest
-from examples import PAGES, TUTORIALS, blocks_of, run_blocks
+from examples import PAGES, ROOT, TUTORIALS, blocks_of, run_blocks
+
+import deltarule as dr
 
 WITH_EXAMPLES = [page for page in PAGES if blocks_of(page) and page not in TUTORIALS]
 
@@ -24,3 +26,8 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "reference.rst").read_text(encoding="utf-8")
+    assert set(re.findall(r":: deltarule\.(\w+)$", reference, re.MULTILINE)) == set(dr.__all__)
