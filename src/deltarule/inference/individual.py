@@ -9,7 +9,7 @@ import pandas as pd
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
 from deltarule.inference.fit import ESTIMATES, LIMIT_Z, OK, Fit, statuses, tables
-from deltarule.inference.likelihood.batches import Batch, batches
+from deltarule.inference.likelihood.batches import Batch, batches, with_prior
 from deltarule.inference.likelihood.posterior import Posterior
 from deltarule.inference.likelihood.priors import GaussianPrior
 from deltarule.inference.likelihood.sequences import prepare
@@ -38,10 +38,12 @@ rough and in double precision, and its highest points to the last digits."""
 def search_from_many_starts(
     batch: Batch, prior: GaussianPrior, streams: Streams, starts: int | None
 ) -> tuple[Objective, Objective, Explored]:
-    rough, exact = (Posterior(batch, prior, kind) for kind in (batch.rough_precision, np.float64))
+    rough = Posterior(batch, prior, batch.rough_precision)
+    # The last few steps would not repay compiling the optimiser once more.
+    exact = with_prior(batch.likelihood(np.float64), prior)
     starts, everyone = starts or default_starts(len(batch.free)), np.arange(len(streams))
     with ThreadPoolExecutor(1) as meanwhile:  # or every core would wait for each compilation
-        meanwhile.submit(exact.kernel)
+        meanwhile.submit(exact, everyone[:1], np.full((1, len(batch.free)), 0.5))
         found = explore(rough, batch.axes, streams, starts)
     log_posteriors, positions = finish(exact, everyone, found.positions)
     # An optimum on the edge of what a model allows may lie beyond it in double precision.

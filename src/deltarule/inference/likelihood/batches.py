@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
 from deltarule.inference.likelihood import kernels
 from deltarule.inference.likelihood.lanes import Lanes
+from deltarule.inference.likelihood.pool import on_cpu, pooled_derivatives, rows_at_once
 from deltarule.inference.likelihood.priors import Prior
 from deltarule.inference.likelihood.program import Program
 from deltarule.inference.likelihood.sequences import Sequences, padded
@@ -79,8 +79,8 @@ class Batch:
             return lambda unit_of_run, positions: plain(
                 unit_of_run, self.program_values(self.axes.value(positions))
             )
-        lanes = Lanes(kernels.derivatives, (self.program, self.free), self.read_columns, precision)
-        return self.placement.objective(lanes)
+        derived = pooled_derivatives(self.program, self.free, self.read_columns, precision)
+        return self.placement.objective(derived)
 
 
 def with_prior(likelihood: Objective, prior: Prior) -> Objective:
@@ -136,15 +136,6 @@ def batches(
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
-
-
-def rows_at_once() -> int:
-    """The most trials in a batch, unless one unit has more."""
-    return 2**16 if on_cpu() else 2**22
 
 
 def _batch_count(units: int, trials: int, runs_each: int, workers: int) -> int:

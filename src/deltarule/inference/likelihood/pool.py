@@ -1,6 +1,7 @@
 """A batch's trials in one array of a standard size, from which any lane can read any unit's."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,11 +9,25 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from deltarule.inference.likelihood.batches import rows_at_once
-from deltarule.inference.likelihood.compiling import computed_once
-from deltarule.inference.likelihood.kernels import CHUNK, Trials, is_complete
+from deltarule.inference.likelihood.compiling import compiled, computed_once
+from deltarule.inference.likelihood.kernels import CHUNK, Trials, derivatives_over, is_complete
+from deltarule.inference.likelihood.program import Program
 from deltarule.inference.search.optimiser import Array, Indices
 from deltarule.models.observations.observation import Columns, Row
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def rows_at_once() -> int:
+    """The most trials in a batch, unless one unit has more."""
+    return 2**16 if on_cpu() else 2**22
+
+
+def lanes_at_once(precision: type) -> int:
+    """On a CPU, wider kernels gain little and leave more lanes idle."""
+    return (128 if on_cpu() else 2**15) // np.dtype(precision).itemsize
 
 
 @jax.tree_util.register_dataclass
@@ -58,3 +73,34 @@ class Pool:
             return rows | {name: rows[name] & (number < length) for name in ("@scored", "@real")}
 
         return Trials(chunk, length.max(), self.complete)
+
+
+def pooled_derivatives(
+    program: Program, free: tuple[str, ...], columns: Columns, precision: type
+) -> Callable[[Indices, Array], list[Array]]:
+    """`kernels.derivatives` as a function of units and the program's values, with a row a run."""
+    pool, firsts, lengths = Pool.of(columns, precision)
+    width = lanes_at_once(precision)
+    with jax.enable_x64():
+        pool = jax.device_put(pool)
+
+    def derivatives(unit_of_run: Indices, values: Array) -> list[Array]:
+        count = len(unit_of_run)
+        blocks = np.arange(-(-count // width) * width).clip(max=count - 1).reshape(-1, width)
+        inputs = [
+            (values[runs].T.astype(precision), firsts[units], lengths[units], pool)
+            for runs, units in zip(blocks, unit_of_run[blocks], strict=True)
+        ]
+        with jax.enable_x64():
+            kernel = compiled(_derivatives, (program, free), *inputs[0])
+            results = jax.device_get([kernel(*each) for each in inputs])
+        joined = (np.concatenate(each, axis=-1) for each in zip(*results, strict=True))
+        return [np.moveaxis(each, -1, 0)[:count].astype(float) for each in joined]
+
+    return derivatives
+
+
+def _derivatives(
+    program: Program, free: tuple[str, ...], values: Any, first: Any, length: Any, pool: Pool
+) -> Any:
+    return derivatives_over(program, free, values, pool.trials(first, length))

@@ -11,10 +11,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from deltarule.inference.likelihood.batches import Batch, Placement, on_cpu, with_prior
+from deltarule.inference.likelihood.batches import Batch, Placement, with_prior
 from deltarule.inference.likelihood.compiling import compiled, computed_once
 from deltarule.inference.likelihood.kernels import derivatives_over
-from deltarule.inference.likelihood.pool import Pool
+from deltarule.inference.likelihood.pool import Pool, lanes_at_once, on_cpu
 from deltarule.inference.likelihood.priors import Prior, of_every_kind
 from deltarule.inference.likelihood.program import Program
 from deltarule.inference.search.axes import Array
@@ -45,18 +45,9 @@ class Posterior:
         priors = of_every_kind(prior, batch.axes)
         with jax.enable_x64():
             self.constants = jax.device_put((batch.placement, priors, pool))
-        self.width = (128 if on_cpu() else 2**15) // np.dtype(precision).itemsize
+        self.width = lanes_at_once(precision)
         self.capacity = self.width * (40 if on_cpu() else 8)
-        self.fixed, self.size = (batch.program, batch.free, self.width), len(batch.free)
-        self._kernel: Any = None
-
-    def kernel(self) -> Any:
-        if self._kernel is None:
-            one = np.zeros(1, np.intp)
-            example = self._arguments(one, Plan.of(np.zeros((1, self.size))), Stopping(0, 0), 0)
-            with jax.enable_x64():
-                self._kernel = compiled(_work_through, self.fixed, *example)
-        return self._kernel
+        self.fixed = batch.program, batch.free, self.width
 
     def __call__(self, unit_of_run: Indices, positions: Array) -> tuple[Array, Array, Array]:
         found = self.run(unit_of_run, Plan.of(positions), Stopping(0, 0))
@@ -68,7 +59,8 @@ class Posterior:
         for first in range(0, len(unit_of_run), self.capacity):
             arguments = self._arguments(unit_of_run, plan, stopping, first)
             with jax.enable_x64():
-                runs, *ends = jax.device_get(self.kernel()(*arguments))
+                kernel = compiled(_work_through, self.fixed, *arguments)
+                runs, *ends = jax.device_get(kernel(*arguments))
             order = np.argsort(runs[: arguments[1]])
             parts.append([each[order] for each in ends])
         return [np.concatenate(each) for each in zip(*parts, strict=True)]

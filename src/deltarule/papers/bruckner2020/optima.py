@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from deltarule.inference import Engine, Fit, fit_model
-from deltarule.inference.likelihood.batches import Batch
+from deltarule.inference.likelihood.batches import Batch, with_prior
 from deltarule.inference.likelihood.posterior import Posterior
 from deltarule.inference.likelihood.priors import GaussianPrior
 from deltarule.inference.search.multistart import Explored, Streams
@@ -69,7 +69,8 @@ def _search(
     ranges = [[each.get(name, (np.nan, np.nan)) for name in batch.free] for each in collapses]
     regions = batch.axes.position(np.array(ranges).mT)
     # A density needs no cells, so single precision serves however fine the scale is.
-    rough, exact = (Posterior(batch, prior, kind) for kind in (np.float32, np.float64))
+    rough = Posterior(batch, prior, np.float32)
+    exact = with_prior(batch.likelihood(np.float64), prior)
     likelihood = batch.likelihood(np.float64, derivatives=False)
     objectives = rough, exact, lambda unit_of_run, at: likelihood(unit_of_run, at) + prior(at)[0]
     return (
