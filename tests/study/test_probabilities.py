@@ -87,6 +87,9 @@ def test_whoever_insists_on_predictions_is_warned_and_ratings_may_have_such_outc
         (reports(0, 100), {"scale": (10, 90)}, "as in --outcome-scale 0 100"),
         (reports(1, 7), {"scale": (1, 7)}, "as in --outcome-scale 1 7"),
         (reports(0, 100), {"scale": (0, 100), "outcome_scale": (0, 1)}, "beyond certainty"),
+        (reports().replace({"outcome": {0: -1}}), {"outcome_scale": (-1, 1)}, "an even chance"),
+        (reports().replace({"outcome": {1: 100}}), {"outcome_scale": (0, 100)}, "an even chance"),
+        (reports(), {"scale": (0, 100)}, "pass --scale 0 1"),
         (learners(), {"scale": (0, 100)}, "If outcomes are amounts, pass --paradigm prediction"),
         (reports().replace({"outcome": {0: 2}}), {}, "outcome 2 is neither 0 (no) nor 1 (yes)"),
         (reports().assign(true_probability=70), {}, "true_probability is 70, not a probability"),
@@ -103,3 +106,17 @@ def test_estimates_given_after_the_outcome_are_noticed():
     late = reports().assign(prediction=lambda rows: rows["prediction"].shift(-1))
     assert "--response-after-outcome" in probabilities(late, (0, 1)).warnings[0]
     assert not probabilities(late, (0, 1), response_after_outcome=True).warnings
+
+
+def test_outcomes_coded_the_other_way_round_are_noticed():
+    flipped = reports().assign(outcome=lambda rows: 1 - rows["outcome"])
+    assert "the same way round" in probabilities(flipped, (0, 1)).warnings[0]
+
+
+def test_confidence_in_other_units_than_its_scale_is_noticed():
+    rated = reports().assign(confidence=lambda rows: rows["trial"] % 7 + 1)
+    assert not probabilities(rated, (0, 1), confidence_scale=(1, 7)).warnings
+    assert (
+        "only run from 1 to 7"
+        in probabilities(rated, (0, 1), confidence_scale=(0, 100)).warnings[0]
+    )

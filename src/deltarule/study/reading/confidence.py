@@ -11,7 +11,7 @@ from deltarule.options import Reading
 from deltarule.study.names import column_key
 from deltarule.study.paradigms import Roles
 from deltarule.study.reading.draft import Draft
-from deltarule.study.reading.outcomes import ROUNDING
+from deltarule.study.reading.outcomes import ENOUGH_TRIALS, ROUNDING
 from deltarule.study.reading.resolution import CONTINUOUS_STEPS, infer_grids
 from deltarule.study.scale import Scale
 
@@ -49,6 +49,15 @@ def settle_confidence(
         ),
     )
     draft.data[ROLE] = ratings = ratings.clip(low, high)
+    if (
+        not saved
+        and ratings.count() >= ENOUGH_TRIALS
+        and np.ptp(ratings.dropna()) < scale.width / 10
+    ):
+        draft.warn(
+            f"Ratings of confidence only run from {ratings.min():g} to {ratings.max():g}, on a "
+            f"scale of {low:g} to {high:g}. Check that --confidence-scale is in the data's units."
+        )
     if saved and "confidence_grid" in saved and saved["confidence_scale"] == [low, high]:
         step, offset = saved["confidence_grid"]
         return replace(scale, resolution=step, offset=offset)

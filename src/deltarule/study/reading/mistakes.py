@@ -57,6 +57,12 @@ def _timing(
             f"own row's ({seen:.2f}). If they were given before it, leave out "
             "--response-after-outcome."
         )
+    [rate], [t_of_rate] = pull(scale.wrap(change), errors[:1])
+    if t_of_rate < -5:
+        yield (
+            f"Responses move away from the outcome just seen (weight {rate:.2f}). Check that the "
+            "two are coded the same way round, so that a high response expects a high outcome."
+        )
 
 
 def _seam(

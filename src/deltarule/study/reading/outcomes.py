@@ -46,6 +46,13 @@ def settle_yes_or_no(
 ) -> tuple[float, float]:
     """Put outcomes and true probabilities on the response scale. Gives where no and yes lie."""
     ends = _no_and_yes(draft, scale, options)
+    reports = draft.data["prediction"].dropna()
+    if ends[1] >= 10 and reports.between(*CHANCES).all() and reports.nunique() > 2:
+        raise InputError(
+            f"{draft.source}: the responses only run from {reports.min():g} to {reports.max():g}, "
+            f"where {ends[1]:g} would mean surely yes. If they are chances from 0 to 1, pass "
+            "--scale 0 1 and no --outcome-scale."
+        )
     # The files may hold chances, or what stands for them on the response scale.
     codings = [CHANCES, ends]
     if saved and saved["paradigm"] == draft.roles.name:
@@ -80,10 +87,18 @@ def settle_yes_or_no(
 def _no_and_yes(draft: Draft, scale: Scale, options: Reading) -> tuple[float, float]:
     usual = PERCENT if (scale.low, scale.high) == PERCENT else CHANCES
     no, yes = options.get("outcome_scale", usual)
-    if no <= scale.low and scale.high <= yes:
+    holds_scale = no <= scale.low and scale.high <= yes
+    # In other paradigms the option gives the outcomes' codes, which here would bias every rate.
+    is_plain = (no, yes) == CHANCES or ((no, yes) == PERCENT and scale.high >= 50)
+    if holds_scale and (is_plain or scale.low < (no + yes) / 2 < scale.high):
         return no, yes
     problem = "does not show which responses stand for a chance of 0 and of 1"
-    if "outcome_scale" in options:
+    if "outcome_scale" in options and holds_scale:
+        problem = (
+            f"lies on one side of an even chance, by --outcome-scale {no:g} {yes:g}. That option "
+            "does not give the outcomes' codes, which must be 0 and 1"
+        )
+    elif "outcome_scale" in options:
         problem = f"reaches beyond --outcome-scale {no:g} {yes:g}, and so beyond certainty"
     example = PERCENT if scale.low >= 0 and 50 < scale.high <= 100 else (scale.low, scale.high)
     raise InputError(
