@@ -127,14 +127,34 @@ def test_a_fits_latent_variables_can_be_named(tmp_path):
         found = weights(regress(fewer, "update", terms, fit=fit, model="rw2"))
         assert found["sim003"] == pytest.approx(expected["sim003"])
     other = dr.simulate("effort", "rw1", participants=3, seed=1).study
+    same_outcomes = replace(study, data=study.data.assign(prediction=other.data["prediction"]))
     for on, term, model, message in (
         (study, "prediction_error", "rw2", "model.prediction_error or data.prediction_error"),
         (study, "belief", None, "Name one of them with model="),
         (study, "belief", "rw3", "rw3"),
         (other, "belief", "rw2", "fitted to other trials"),
+        (same_outcomes, "belief", "rw2", "fitted to other trials"),
     ):
         with pytest.raises(InputError, match=message):
             regress(on, "update", [term], fit=results, model=model)
+
+
+def test_a_column_of_the_files_is_not_passed_over_for_a_variable_of_its_name():
+    study = noisy_study()
+    theirs = replace(study, data=study.data.assign(update=study.data["outcome"]))
+    with pytest.raises(InputError, match=r"file\.update or data\.update"):
+        regress(theirs, "update", ["prediction"])
+    for name, meant in (("file.update", "outcome"), ("data.update", "update")):
+        expected = weights(regress(study, meant, ["prediction"]))
+        assert weights(regress(theirs, name, ["prediction"])).equals(expected)
+    agreeing = replace(study, data=study.data.assign(update=study.transitions["update"]))
+    assert weights(regress(agreeing, "update", ["prediction"])).equals(expected)
+
+
+def test_a_variable_whose_rows_were_reordered_is_refused():
+    study = noisy_study()
+    with pytest.raises(InputError, match="reordered"):
+        regress(study, "update", ["x"], variables={"x": study.data["outcome"].sort_values()})
 
 
 def test_correlations_agree_with_pandas():

@@ -84,11 +84,12 @@ def default_regressions(study: Study) -> pd.DataFrame:
 def _run(study: Study, regression: Regression) -> pd.DataFrame:
     if estimate := regression.estimate:
         return _weights(study, regression.response, regression.terms, partial(estimate, study))
-    variables = dict(regression.variables(study))
+    # Given outright, the paradigm's variables are not doubted for a namesake in the files.
+    variables = {**paradigm_of(study).variables(study), **regression.variables(study)}
     if regression.latents_of:
         model, whole = get_model(regression.latents_of), replace(study, by=None)
         latents = latent_variables(whole, model, normative_values(whole, model))
-        variables = {**latents, **paradigm_of(study).variables(study), **variables}
+        variables = {**latents, **variables}
     return regress(
         study,
         regression.response,

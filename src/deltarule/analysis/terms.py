@@ -1,8 +1,8 @@
 """What the terms of a regression may name, and their value on every trial."""
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from deltarule.errors import InputError, unknown
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import Strata, lagged
 from deltarule.study import Study
+from deltarule.study.paradigms import roles_of
 from deltarule.wording import listed
 
 TRIAL = ["participant", "session", "block", "trial"]
@@ -35,8 +36,8 @@ class Terms:
 
     study: Study
     known: Mapping[str, ArrayLike]
-    ambiguous: Collection[str] = ()
-    """The names by which the data and the model mean different things."""
+    ambiguous: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a name that means different things, the full names of those that are not the data's."""
     across_blocks: bool = False
 
     @classmethod
@@ -49,21 +50,26 @@ class Terms:
     ) -> "Terms":
         given = dict(() if further is None else further.items())
         for name, values in given.items():
-            if np.shape(values) != (len(study.data),):
-                raise InputError(
-                    f"The variable {name!r} has {np.size(values)} values. "
-                    f"Give one for each of the study's {len(study.data)} rows."
-                )
-        own = {**study.as_in_files(), **study.data, **paradigm_of(study).variables(study), **given}
-        if fit is None:
-            if model is not None:
-                raise InputError(f"To use the variables of {model}, pass its results as fit=.")
-            return cls(study, own)
-        latents = _latents(study, fit, model)
+            _check_rows(study, name, values)
+        if fit is None and model is not None:
+            raise InputError(f"To use the variables of {model}, pass its results as fit=.")
+        columns = {**study.as_in_files(), **study.data}
+        derived = {
+            name: values
+            for name, values in paradigm_of(study).variables(study).items()
+            if name not in columns or pd.notna(np.asarray(values)).any()
+        }
+        own = {**columns, **derived, **given}
+        hidden = {name: columns[name] for name in derived if name in columns and name not in given}
+        latents = {} if fit is None else _latents(study, fit, model)
         known = {**latents, **own} | {f"model.{name}": each for name, each in latents.items()}
-        shared = [name for name in latents if name in own]
-        known |= {f"data.{name}": own[name] for name in shared}
-        return cls(study, known, [name for name in shared if _differ(own[name], latents[name])])
+        ambiguous: dict[str, list[str]] = {}
+        for source, others in (("model", latents), ("file", hidden)):
+            for name in filter(own.__contains__, others):
+                known |= {f"{source}.{name}": others[name], f"data.{name}": own[name]}
+                if _differ(own[name], others[name]):
+                    ambiguous.setdefault(name, []).append(f"{source}.{name}")
+        return cls(study, known, ambiguous)
 
     def standardized(self, terms: Collection[str]) -> "Terms":
         """With these z-scored within each session, wherever they appear."""
@@ -86,8 +92,9 @@ class Terms:
     def _numbers(self, name: str) -> np.ndarray:
         if name in self.ambiguous:
             raise InputError(
-                f"The model's {name} is not the same as the data's. Say which you mean: "
-                f"model.{name} or data.{name}."
+                f"There is more than one {name}, and they differ. Say which you mean: "
+                f"{', '.join(self.ambiguous[name])} or data.{name}, which deltarule takes from the "
+                "trials."
             )
         try:
             return np.asarray(self.known[name], float)
@@ -95,6 +102,22 @@ class Terms:
             raise InputError(
                 f"The variable {name!r} holds text. Code it as numbers first."
             ) from None
+
+
+def _check_rows(study: Study, name: str, values: ArrayLike) -> None:
+    if np.shape(values) != (len(study.data),):
+        raise InputError(
+            f"The variable {name!r} has {np.size(values)} values. "
+            f"Give one for each of the study's {len(study.data)} rows."
+        )
+    # An index that only starts later, or starts again, comes of selecting or stacking tables.
+    index = values.index if isinstance(values, pd.Series) else pd.RangeIndex(0)
+    if index.dtype.kind == "i" and index.is_unique and not index.is_monotonic_increasing:
+        raise InputError(
+            f"The rows of the variable {name!r} have been reordered, as its index shows. Put them "
+            "in the order of study.data, with .sort_index() if they came from there. If they are "
+            "in that order, pass .to_numpy()."
+        )
 
 
 def _factors(term: str) -> list[str]:
@@ -127,9 +150,10 @@ def _latents(study: Study, fit: Fitted, model: str | None) -> dict[str, pd.Serie
         raise InputError(f"These results hold {listed(models)}. Name one of them with model=.")
     if model not in (None, *models):
         raise unknown("model", str(model), models)
-    keys = study.data[TRIAL]
-    fitted_to = keys.merge(tables["data"][[*TRIAL, "outcome"]], how="left", on=TRIAL)["outcome"]
-    if fitted_to.isna().all() or _differ(fitted_to, study.data["outcome"]):
+    # Studies often share their outcomes, and a simulation replays them, so responses count too.
+    keys, roles = study.data[TRIAL], list(roles_of(study.paradigm).required)
+    fitted_to = keys.merge(tables["data"].reindex(columns=TRIAL + roles), how="left", on=TRIAL)
+    if any(fitted_to[r].isna().all() or _differ(study.data[r], fitted_to[r]) for r in roles):
         raise InputError("These results were fitted to other trials. Regress on their own .study.")
     rows = keys.merge(trials[trials["model"] == (model or models[0])], how="left", on=TRIAL)
     latents = rows.drop(columns=[*TRIAL, "condition"]).select_dtypes("number")
@@ -138,6 +162,8 @@ def _latents(study: Study, fit: Fitted, model: str | None) -> dict[str, pd.Serie
 
 def _differ(one: ArrayLike, other: ArrayLike) -> bool:
     """Whether they do by more than rounding, on any row that has both."""
-    first, second = (pd.to_numeric(pd.Series(each), errors="coerce") for each in (one, other))
-    gaps = abs(first.to_numpy(float) - second.to_numpy(float))
-    return bool((gaps > 1e-6 * first.abs().max()).any())
+    first, second = (pd.Series(np.asarray(each)) for each in (one, other))
+    if not all(map(pd.api.types.is_numeric_dtype, (first, second))):
+        return bool((first.ne(second) & first.notna() & second.notna()).any())
+    first, second = first.astype(float), second.astype(float)
+    return bool((abs(first - second) > 1e-6 * first.abs().max()).any())
