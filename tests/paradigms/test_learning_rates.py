@@ -14,6 +14,7 @@ from deltarule.analysis.checks import observed_curves, predictive_check
 from deltarule.analysis.measures import compute_measures
 from deltarule.inference import draw_values, simulate_study
 from deltarule.paradigms import get_task
+from deltarule.paradigms.learning_rates import trials_since_changepoint
 
 BY_ERROR, SINCE = "learning_rate_by_error", "learning_rate_since_changepoint"
 
@@ -73,3 +74,10 @@ def test_a_fixed_rate_is_flat_in_both_curves_observed_and_simulated(task):
     curves = predictive_check(study, model, values, seed=0, repeats=2)["curves"]
     assert set(curves["curve"]) == {BY_ERROR, SINCE}
     np.testing.assert_allclose(curves[["observed", "simulated"]], 0.3, atol=0.03)
+
+
+@pytest.mark.parametrize("marks", [{}, {"changepoint": [0.0, 1, 0, 0, 0, 0, 1, 0, 0]}])
+def test_a_jump_on_a_trial_that_the_files_lack_ends_the_count(marks):
+    means = [10.0, 50, 50, 50, 90, 90, 20, 20, 20]
+    study = study_of(trial=[1, 2, 3, 5, 7, 8, 9, 10, 11], true_mean=means, **marks)
+    assert trials_since_changepoint(study).fillna(-1).tolist() == [-1, 0, 1, 3, -1, -1, 0, 1, 2]

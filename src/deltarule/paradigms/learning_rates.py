@@ -44,26 +44,33 @@ MEDIAN_LEARNING_RATE = Measure(
 )
 
 
-def changepoints(study: Study) -> np.ndarray:
-    """Whether the hidden mean has just jumped within a block, as marked or as `true_mean` shows.
+def _jumps(study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """Where `true_mean` has just jumped, and where it has since before a gap in its record.
 
-    A mean that moves on most trials drifts, and has no changepoints.
+    A mean that moves on most trials drifts, and has no jumps.
     """
     data = study.data
-    if "changepoint" in data:
-        return (data["changepoint"] == 1).to_numpy() & ~is_new_block(data)
-    if "true_mean" not in data:
-        return np.zeros(len(data), bool)
-    steps = study.scale.wrap(data["true_mean"].diff()).abs().where(np.roll(is_followed(data), 1))
-    jumps = (steps > study.scale.tolerance).to_numpy()
-    return jumps & (2 * jumps.sum() < steps.count())
+    mean = data.get("true_mean", pd.Series(np.nan, data.index))
+    earlier = mean.groupby(is_new_block(data).cumsum()).ffill().shift().mask(is_new_block(data))
+    moves = (study.scale.wrap(mean - earlier).abs() > study.scale.tolerance).to_numpy()
+    is_next = np.roll(is_followed(data) & mean.notna(), 1) & mean.notna().to_numpy()
+    jumps = moves & (2 * (moves & is_next).sum() < is_next.sum())
+    return jumps & is_next, jumps & ~is_next
+
+
+def changepoints(study: Study) -> np.ndarray:
+    """Whether the hidden mean has just jumped within a block, as marked or as `true_mean` shows."""
+    if "changepoint" in study.data:
+        return (study.data["changepoint"] == 1).to_numpy() & ~is_new_block(study.data)
+    return _jumps(study)[0]
 
 
 def trials_since_changepoint(study: Study) -> pd.Series:
-    """0 on the first outcome after a jump, and NaN before a block's first."""
-    trial = study.data["trial"]
-    last = trial.where(changepoints(study)).groupby(is_new_block(study.data).cumsum()).ffill()
-    return trial - last
+    """0 on the first outcome after a jump. NaN before a block's first, and after one in a gap."""
+    trial, jumps = study.data["trial"], changepoints(study)
+    last = trial.where(jumps).mask(_jumps(study)[1] & ~jumps, np.inf)
+    since = trial - last.groupby(is_new_block(study.data).cumsum()).ffill()
+    return since.where(since >= 0)
 
 
 def _rate_variables(study: Study) -> dict[str, pd.Series]:
