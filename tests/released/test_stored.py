@@ -76,7 +76,9 @@ def test_the_sides_of_each_test_are_those_of_a_new_run():
     assert list(results.tests.columns.sort_values()) == list(new.columns.sort_values())
     keys = ["model", "measure", "condition", "question", "groups", "term"]
     both = results.tests.merge(new, on=keys, suffixes=("", "_new"))
-    assert set(both["question"]) == set(results.tests["question"])
+    # The study marks no changepoints, so a new run leaves out the regression on them.
+    repeated = results.tests[~results.tests["measure"].str.startswith("update ~")]
+    assert set(both["question"]) == set(repeated["question"])
     assert "old - er" in set(both["first"])
     for side in ("first", "second"):
         assert list(both[side]) == list(both[f"{side}_new"])
