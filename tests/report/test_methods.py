@@ -72,6 +72,7 @@ FITTING = {
     "split": ({"learning_rate": "half"}, "learning_rate by half"),
     "starts": (3, "3 at first and at most 42 in all"),
     "hierarchical": ("em", "importance samples"),
+    "cross_validate": (True, "Only the scoring was held out"),
     "seed": (7, "random seed 7"),
     "latents_at": ("pooled", "medians of the estimates"),
 }
@@ -88,6 +89,7 @@ def test_every_shared_option_is_covered_here_or_changes_no_result():
     covered = {*READING, *FITTING, *OF_FILES, "groups", "scheduler", "progress", "checkpoint"}
     # The notes or the columns tell of these.
     covered |= {"where", "file_names", "missed", "offered", "confidence_scale"}
+    covered.add("within")  # which needs another option, and has a test of its own
     assert set(FitOptions.__annotations__) - {"add_model"} <= covered
 
 
@@ -129,6 +131,12 @@ def test_a_hierarchical_fit_claims_no_individual_prior(small):
     assert "mean 0.4" not in text
     assert "Gamma(2, 1)" in text
     assert "Hessian" not in text
+
+
+@pytest.mark.slow
+def test_effects_within_people_are_told(small):
+    text = fitted(small, hierarchical="em", within={"learning_rate": "half"})
+    assert "Within participants, half moved learning_rate." in text
 
 
 def test_the_analysis_options_are_told(small):
