@@ -70,7 +70,7 @@ def test_without_names_nothing_changes(tests):
         ("measure:rate", {("", "rate")}),
         ("noise[x]", {("best", "noise[x]")}),
         ("noise[y]:noise[x]", {("best", "noise[y] - noise[x]")}),
-        ("noise", {("best", name) for name in ("noise[x]", "noise[y]", "noise")}),
+        ("noise", {("best", "noise")}),
     ],
 )
 def test_what_a_name_stands_for(tests, name, expected):
@@ -78,9 +78,9 @@ def test_what_a_name_stands_for(tests, name, expected):
     assert set(zip(primary["model"], primary["measure"], strict=True)) == expected
 
 
-def test_a_value_fitted_by_condition_is_primary_in_each():
+def test_a_value_fitted_by_condition_is_primary_on_its_mean_over_them():
     tests = table_of("best", "rate", conditions=("loud", "soft"))
-    assert list(primary_of(tests, "rate", questions=["groups"])["condition"]) == ["loud", "soft"]
+    assert list(primary_of(tests, "rate", questions=["groups"])["condition"]) == ["all"]
 
 
 def test_the_runner_up_is_held_to_the_same_standard_and_joins_no_family(tests):
