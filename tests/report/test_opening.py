@@ -6,16 +6,18 @@ that no pattern here can read fails, so a new kind of finding needs its check.
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import deltarule as dr
+from deltarule.analysis.measures import over_conditions, per_person
 from deltarule.inference.draws import population_of
 from deltarule.paradigms import PARADIGMS
 from deltarule.report import findings
-from deltarule.wording import decimal, in_words, number, p_value
+from deltarule.wording import decimal, in_words, number, p_value, probability
 
 N = r"−?[\d,]*\.?\d+(?:e.\d+)?"
 P = r"(?P<p>corrected p [=<>] [\d.]+)"
@@ -27,6 +29,7 @@ SIZE = rf"(?P<effect>[\w' -]+) = (?P<size>{N})"
 CENTRES = rf"(?P<kind>median|mean)s (?P<upper>{N}) and (?P<lower>{N})"
 NULL = r"(?P<way>above|below) (?P<null>\S+)"
 MODELS = {"prediction": "fixed-rate", "rating": "rw1", "choice": "q1"}
+AVERAGED = " (averaged over conditions)"
 TURNED = {"higher": "lower", "lower": "higher"}
 PLANTED = {"choice": "inverse_temperature"}
 FACTORS = [
@@ -72,6 +75,8 @@ class Reader:
         label = r"(?:(?P<label>Primary|Exploratory): )?(?:[Uu]nder (?P<model>[^ ,]+), )?"
         also = r"(?:, and it goes the same way in (?P<also>.+))?\."
         sentence = sentence.replace(" (poorly recovered)", "")
+        self.is_averaged = AVERAGED in sentence
+        sentence = sentence.replace(AVERAGED, "")
         for pattern, check in self.patterns():
             if match := re.fullmatch(label + pattern + also, sentence, re.IGNORECASE):
                 check({key: text for key, text in match.groupdict().items() if text})
@@ -104,6 +109,12 @@ class Reader:
             (r"the population means, with 95% intervals, are (?P<values>.+)", self.means),
             (r"the model (?P<name>\S+) was fitted to (?P<n>\d+) participants, .*", self.fitted),
             (r"of (?P<n>\d+) models, (?P<name>\S+) describes the data best(?P<rest>.+)", self.best),
+            (r"of \d+ models, none wins. One method favours (?P<name>\S+):(?P<rest>.+)", self.tied),
+            (r"on held-out trials (?P<name>\S+) predicts best(?P<rest>.+)", self.held_out),
+            (
+                r"(?P<a>\w+) is (?P<way>above|below) (?P<b>\w+) \((?P<rest>medians.+)",
+                self.asymmetry,
+            ),
             (r"under the runner-up, (?P<name>\S+), (?P<rest>.+)", self.runner_up),
             (r"the tests of parameters are exploratory, .+", self.exploratory),
             (r"fits to simulated data recover (?P<rest>.+)", self.recovery),
@@ -185,8 +196,14 @@ class Reader:
         self.signed(said, self.one(said, rows[rows["term"].str.endswith(said["x"])]))
 
     def values(self, said, measure, condition):
-        rows = self.long(said).query("measure == @measure and condition == @condition")
-        return rows.groupby(["group", "participant"])["value"].mean()
+        """With the correction for gaps, which has tests of its own."""
+        rows = (
+            over_conditions(self.long(said), {})
+            if self.is_averaged
+            else per_person(self.long(said))
+        )
+        rows = rows.query("measure == @measure and condition == @condition")
+        return rows.set_index(["group", "participant"])["value"]
 
     def groups(self, said):
         if change := re.fullmatch(r"the change in (.+) \((.+) - (.+)\)", said["subject"], re.I):
@@ -269,6 +286,46 @@ class Reader:
         assert f"is {lead} below that of {second['model']}" in said["rest"]
         assert f"closest fit for {first['n_best']} of {first['n']}" in said["rest"]
 
+    def tied(self, said):
+        rows = self.tables["comparison"].query("group == 'all'").set_index("model")
+        rival = rows["exceedance"].idxmax()
+        assert said["name"] == rows["summed_bic"].idxmin() != rival
+        lead = number(rows.at[rival, "summed_bic"] - rows["summed_bic"].min())
+        assert f"is {lead} below that of {rival}," in said["rest"]
+        chance = probability(rows.at[rival, "protected_exceedance"])
+        assert f"it prefers {rival} (protected exceedance probability {chance})" in said["rest"]
+
+    def held_out(self, said):
+        fits = self.tables["fits"].groupby(["participant", "model"]).sum(numeric_only=True)
+        scores = fits["held_out_log_likelihood"].unstack()
+        best, second, *_ = scores.sum().sort_values(ascending=False).index
+        leads = scores[best] - scores[second]
+        lead, error, median = map(number, [leads.sum(), leads.sem() * len(leads), leads.median()])
+        assert said["name"] == best
+        assert (
+            f"is {lead} above that of {second} (standard error {error}; median over participants "
+            f"{median})"
+        ) in said["rest"]
+        agrees = fits["bic"].unstack().sum().idxmin() == best
+        assert ("puts the same model first" in said["rest"]) == agrees
+        below = (scores[best] < fits["chance_log_likelihood"].unstack()[best]).sum()
+        assert f"{best}, {below} of {len(scores)} participants score" in said["rest"]
+
+    def asymmetry(self, said):
+        told = re.findall(rf"(?:^|\((\S+): )medians ({N}) and ({N}), {P}", said["rest"])
+        signs = []
+        for model, *medians, p in told:
+            own = {"model": model or said["model"]}
+            where = {"question": "contrast", "groups": "all", "first": said["a"]}
+            [row] = self.rows(own | {"subject": f"{said['a']} - {said['b']}"}, **where).itertuples()
+            assert p == p_value(row.p_adjusted, "corrected p")
+            assert medians == [number(self.values(own, said[x], "all").median()) for x in "ab"]
+            signs.append(np.sign(row.effect_size) * (row.p_adjusted < 0.05))
+        assert signs[0] == (1 if said["way"] == "above" else -1)
+        verdicts = {1: "survives", 0: "does not survive", -1: "reverses with"}
+        for sign in signs[1:]:
+            assert f"The difference {verdicts[sign * signs[0]]} control" in said["rest"]
+
     def runner_up(self, said):
         again = self.tests({"model": said["name"]}).query("p_adjusted < 0.05")
         held = re.match(r"this holds for (.+?)(?: but not|;|$)", said["rest"])[1]
@@ -340,6 +397,27 @@ def test_so_does_that_of_a_hierarchical_fit():
 
 def test_so_does_that_of_a_comparison_of_models(results):
     assert read(results) >= {"groups", "best", "runner_up", "recovery", "reliability"}
+
+
+def test_so_does_that_in_which_no_model_wins(results, tables):
+    comparison = tables["comparison"]
+    chance = np.where(comparison["model"] == "fixed-rate", 0.97, 0.03)
+    comparison["exceedance"] = comparison["protected_exceedance"] = chance
+    reader = Reader(SimpleNamespace(tables=tables, run=results.run))
+    reader.check(next(each for each in findings(tables, results.run) if each.startswith("Of 2")))
+    assert reader.read == ["tied"]
+
+
+@pytest.mark.slow
+def test_so_do_the_sentences_on_held_out_trials_and_on_an_asymmetry():
+    rates = {"learning_rate_positive": 0.7, "learning_rate_negative": 0.15}
+    study = dr.simulate("reversal", "q2", 12, set=rates)
+    results = dr.analyze(study, ["q2", "q2+kernel"], recovery=0, starts=2, cross_validate=True)
+    reader = Reader(results)
+    for sentence in findings(results.tables, results.run):
+        if sentence.startswith("On held-out") or "control for" in sentence:
+            reader.check(sentence)
+    assert reader.read == ["held_out", "asymmetry"]
 
 
 def test_a_sentence_that_is_turned_round_or_off_by_a_digit_is_caught():
