@@ -44,6 +44,11 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, _only_if(not isinstance(value, Mapping), names))))
 
 
+def _names_or_none(value: Any) -> tuple[str, ...]:
+    is_one = isinstance(value, str) or not isinstance(value, Iterable)
+    return _names(value) or ("",) * ("" in ([value] if is_one else list(value)))
+
+
 def _number(value: Any) -> float:
     return _only_if(math.isfinite(float(value)), float(value))
 
@@ -154,6 +159,8 @@ def assignments(
 SWITCH = Form(bool, lambda v: _only_if(v in (True, False), bool(v)), "It must be true or false.")
 NAME = Form(str, str)
 NAMES = Form(list[str], _names, "Give one as text, or several in a list.")
+NAMES_OR_NONE = Form(list[str], _names_or_none, NAMES.remedy)
+"""One empty name is kept, since it undoes what a saved study remembers."""
 FILE = Form(Path)
 POSITIVE = Form(
     float, lambda v: _only_if(0 < float(v) < math.inf, float(v)), "It must be a number above 0."

@@ -183,7 +183,8 @@ class Reading(TypedDict, total=False):
     covariate: Annotated[Sequence[str], _of_data("A column whose effect is tested.", "NAME", NAMES)]
     exclude: Annotated[Sequence[str], Option("A participant to leave out.", "LABEL", NAMES)]
     by: Annotated[
-        Sequence[str], _of_data("Fit this column's levels apart. Several cross.", "COLUMN", NAMES)
+        Sequence[str],
+        _of_data("Fit this column's levels apart. Several cross.", "COLUMN", forms.NAMES_OR_NONE),
     ]
     response_after_outcome: Annotated[
         bool, _of_data("A row's estimate follows its outcome.", None, SWITCH)

@@ -1,5 +1,7 @@
 """A model with choices of its own runs beside the same model without them."""
 
+from contextlib import nullcontext
+
 import pandas as pd
 import pytest
 
@@ -8,6 +10,7 @@ from deltarule.analysis.asymmetry import asymmetries
 from deltarule.cli import execute
 from deltarule.models import get_models
 from deltarule.workflow.fit import Candidates
+from deltarule.workflow.job import Job
 
 SPLIT = "fixed-rate --split learning_rate=noise_sd --name by-noise"
 OWN = """
@@ -111,6 +114,30 @@ def test_only_a_working_memory_with_the_same_learner_controls_for_habit():
     plain, without, *_ = asymmetries(get_models(["q2", *others, "q2+kernel"]), study)
     assert plain["controls"] == without["controls"] == ["q2+kernel"]
     assert without["memory"] is None
+
+
+@pytest.mark.parametrize(
+    ("by_session", "options", "message"),
+    [
+        (False, {"by": "noise_sd"}, "--by fits each noise_sd apart"),
+        (False, {"hierarchical": "em", "within": "noise_sd"}, "--within gives learning_rate"),
+        (True, {}, "each session is fitted apart"),
+        (True, {"hierarchical": "em", "cross_validate": True}, "and no --cross-validate"),
+        (True, {"hierarchical": "em"}, None),
+        (False, {}, None),
+    ],
+)
+def test_a_split_that_can_change_no_fit_is_not_compared(study, by_session, options, message):
+    data = study.data.assign(session=study.data["block"]) if by_session else study.data
+    job = Job.start("fit", model=["fixed-rate", SPLIT], scale=(0, 300), **options)
+    with pytest.raises(dr.InputError, match=message) if message else nullcontext():
+        assert len(job.models(job.read(data))) == 2
+
+
+def test_an_empty_by_undoes_the_one_that_a_study_remembers(study):
+    remembered = dr.read(study, by="noise_sd")
+    assert dr.read(remembered, by=[]).by == "noise_sd"
+    assert dr.read(remembered, by="").by is dr.read(remembered, by=[""]).by is None
 
 
 @pytest.mark.slow

@@ -90,6 +90,18 @@ def factor_tests(
         yield from _of_term(cells, term, everyone, each)
 
 
+def are_confounded(levels: pd.DataFrame, people: pd.DataFrame) -> bool:
+    """Whether a factor that could be tested alone cannot be beside the others."""
+
+    def is_testable(name: str, among: pd.DataFrame) -> bool:
+        cells = _Cells.of(pd.Series(0.0, levels.index), among, people)
+        if cells is None or name not in cells.levels:
+            return len(among.columns) > 1  # too many cells or too few people, which is no confound
+        return bool(CellMeans(cells.values, cells.space((name,))).estimate(cells.whole((name,))))
+
+    return any(is_testable(n, levels[[n]]) and not is_testable(n, levels) for n in levels.columns)
+
+
 @dataclass(frozen=True)
 class _Cells:
     values: np.ndarray

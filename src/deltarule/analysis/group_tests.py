@@ -17,7 +17,7 @@ from deltarule.analysis.factor_tests import (
     Splits,
     factors_in,
 )
-from deltarule.analysis.measures import by_person
+from deltarule.analysis.measures import by_person, over_conditions
 from deltarule.analysis.robust import slope_test
 from deltarule.analysis.significance import Result, holm
 from deltarule.errors import InputError, unknown
@@ -69,11 +69,14 @@ def run_tests(
         nulls |= long.groupby("measure")["null"].first().dropna().to_dict()
     pairs = list(dict.fromkeys((a, b) for a, b in contrasts))
     tester = _Tester.of(study, parametric)
-    origins = {name: of for of, levels in (splits or {}).items() for name in (of, *levels.index)}
+    origins = {name: of for of, levels in (splits or {}).items() for name in levels.index}
+    over_blocks = long[~long["condition"].isin(tester.blocks)]
+    averaged = _of_averages(over_conditions(over_blocks, origins), tester)
+    origins |= {of: of for of in splits or {}}
     origins |= {difference_name((a, b)): origins[a] for a, b in pairs if _alike(a, b, origins)}
-    factors, covered = factors_in(long[~long["condition"].isin(tester.blocks)], study, splits or {})
+    factors, covered = factors_in(over_blocks, study, splits or {})
     others = _questions(long, tester, nulls | dict(against or {}), pairs, covered) if names else []
-    rows = [BLANK | row for row in (*others, *factors) if np.isfinite(row["p"])]
+    rows = [BLANK | row for row in (*averaged, *others, *factors) if np.isfinite(row["p"])]
     tests = pd.DataFrame(rows, columns=COLUMNS)
     tests = tests.astype({"p": float, "family": str, "df_effect": float, "follow_up": bool})
     tests["split_from"] = [origins.get(name, "") for name in tests["measure"]]
@@ -138,6 +141,20 @@ def _alike(first: str, second: str, origins: Mapping[str, str]) -> bool:
     return first in origins and origins[first] == origins.get(second)
 
 
+def _tidy(values: pd.Series, size: float) -> np.ndarray:
+    """To 11 digits of the size, so that ranks tie where only rounding differs."""
+    return np.round(values.to_numpy(), 11 - int(np.ceil(np.log10(size or 1))))
+
+
+def _of_averages(people: pd.DataFrame, tester: "_Tester") -> Iterator[Row]:
+    """The main effects of group and covariates, where no value is of all trials."""
+    for measure, rows in people.groupby("measure", sort=False):
+        means = rows.set_index("participant")["value"].reindex(tester.people)
+        values, about = _tidy(means, means.abs().max()), {"measure": measure, "condition": ALL}
+        yield from tester.between_groups(values, about)
+        yield from tester.covariates(values, about)
+
+
 def _questions(
     long: pd.DataFrame,
     tester: "_Tester",
@@ -150,9 +167,7 @@ def _questions(
     over_blocks = [(name, level) for name, level in table if level not in tester.blocks]
 
     def tidy(values: pd.Series, measure: str) -> np.ndarray:
-        """To 11 digits, so that ranks tie where only rounding differs."""
-        size = sizes[measure] or 1
-        return np.round(values.to_numpy(), 11 - int(np.ceil(np.log10(size))))
+        return _tidy(values, sizes[measure])
 
     for measure, condition in over_blocks:
         values = tidy(table[measure, condition], measure)

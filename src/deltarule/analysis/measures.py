@@ -1,12 +1,19 @@
 """Model-free measures of each participant's behaviour, as the study's paradigm declares them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import Strata, block_conditions, with_conditions
-from deltarule.study import Study, takes_results
+from deltarule.study import ALL, Study, takes_results
+
+FEWEST_CHANGES = 3
+GAPS = (
+    "Where someone had other sessions or conditions than most, their mean was corrected for the "
+    "usual effect of those: the mean change within people, winsorised at the quartiles (or none, "
+    "if the median change was zero)."
+)
 
 
 @takes_results
@@ -40,7 +47,57 @@ def has_numbers(study: Study, columns: Iterable[str]) -> bool:
 def per_person(long: pd.DataFrame, *keys: str) -> pd.DataFrame:
     """One value for each person, measure, condition and further key: nobody counts twice."""
     people = long.groupby(["measure", "condition", *keys, "participant"], sort=False)
-    return people.agg({"group": "first", "value": "mean"}).dropna(subset="value").reset_index()
+    table = people.agg({"group": "first", "value": "mean"}).dropna(subset="value")
+    if "session" not in keys and long["session"].nunique() > 1:
+        each = long.groupby([*table.index.names, "session"])["value"].mean().dropna()
+        values = each.groupby(["measure", "condition", *keys], group_keys=False)
+        table["value"] -= values.apply(lambda own: _bias_of_gaps(own.unstack()))
+    return table.reset_index()
+
+
+def over_conditions(long: pd.DataFrame, origins: Mapping[str, str]) -> pd.DataFrame:
+    """Each person's mean of what has a value only by condition, or by level of a split.
+
+    `origins` gives the parameter of which a name is a level. The form is that of `per_person`.
+    """
+    has_whole = (long["condition"] == ALL).groupby(long["measure"]).transform("any")
+    people = per_person(long[long["measure"].isin(origins) | ~has_whole])
+    tables = []
+    for name, rows in people.groupby(people["measure"].replace(origins), sort=False):
+        wide = rows.pivot(
+            index=["participant", "group"], columns=["measure", "condition"], values="value"
+        )
+        if wide.shape[1] > 1:
+            means = wide.mean(axis=1) - _bias_of_gaps(wide.sort_index(axis=1))
+            tables.append(means.reset_index(name="value").assign(measure=name, condition=ALL))
+    return pd.concat([people[:0], *tables], ignore_index=True)
+
+
+def has_gaps(study: Study) -> bool:
+    """Whether someone lacks a session or a condition that another has."""
+    for column in filter(None, ["session", study.by]):
+        own = study.data.groupby("participant")[column].nunique()
+        if own.max() > 1 and own.min() < study.data[column].nunique():
+            return True
+    return False
+
+
+def _bias_of_gaps(wide: pd.DataFrame) -> pd.Series:
+    """What it adds to each row's mean that it has other columns than most rows have.
+
+    Were it left in, a change between sessions would pass for a difference between groups that
+    drop out unequally. A column's effect is the winsorised mean change from the fullest one. It is
+    zero where the median is, so that people who share a value, often a bound, stay tied.
+    """
+    seen = wide.notna()
+    if seen.all(axis=None):
+        return pd.Series(0.0, wide.index)
+    changes = wide.sub(wide[seen.sum().idxmax()], axis=0)
+    changes = changes.loc[:, changes.count() >= FEWEST_CHANGES]
+    low, median, high = (changes.quantile(share) for share in (0.25, 0.5, 0.75))
+    effects = changes.clip(low, high, axis=1).mean().where(median != 0, 0).reindex(wide.columns)
+    own = (seen * effects).where(seen, 0).sum(axis=1, skipna=False) / seen.sum(axis=1)
+    return (own - own.mode().min()).fillna(0)
 
 
 def by_person(long: pd.DataFrame, *keys: str) -> pd.DataFrame:

@@ -48,8 +48,9 @@ def mark_primary(
     )
     if questions is not None:
         named &= tests["question"].isin(questions)
-    whole = tests["condition"] == ALL
-    alike = [model, tests["measure"], tests["question"], tests["term"].fillna("")]
+    value = tests["measure"].where((split_from == "") | is_alone, split_from)
+    whole = (tests["condition"] == ALL) & (value == tests["measure"])
+    alike = [model, value, tests["question"], tests["term"].fillna("")]
     named &= whole | ~whole.groupby(alike).transform("any")
 
     repeated = named & (model == runner_up)

@@ -34,6 +34,7 @@ def caveats(contents: Contents) -> Iterator[str]:
             "and it takes no part in the comparison; see the diagnostics."
         )
     yield from contents.run.get("warnings", ())
+    yield from contents.run.get("confounds", ())
     for part in (_failed, _sample, _inattentive, _estimates, missed_checks, _drawn, _power):
         yield from part(contents)
 

@@ -8,9 +8,11 @@ from typing import Any
 import pandas as pd
 
 from deltarule.analysis.comparison import rival_model
+from deltarule.analysis.measures import over_conditions
 from deltarule.analysis.primary import is_overall, mark_with_effects
 from deltarule.analysis.recovery import mark_recovery, too_alike
 from deltarule.analysis.significance import ALPHA
+from deltarule.models.model import split_levels
 from deltarule.paradigms import PARADIGMS, Measure, Paradigm, Regression
 from deltarule.study import ALL, Scale, Study
 
@@ -135,6 +137,18 @@ class Contents:
         """The shown model's parameters, in the form of the measures."""
         names = {"parameter": "measure", "estimate": "value"}
         return self.table("parameters", model=self.model).rename(columns=names)
+
+    @cached_property
+    def averages(self) -> pd.DataFrame:
+        """Each person's mean over the conditions, of the parameters that were tested on that."""
+        tests = self.tests(self.model).reindex(columns=["question", "measure", "condition"])
+        is_between = tests["question"].isin(["groups", "covariate"]) & (tests["condition"] == ALL)
+        if not (self.model and is_between.any()):
+            return pd.DataFrame(columns=["measure"])
+        splits = self.run.get("splits", {}).get(self.model, {})
+        origins = {n: of for of in splits for n in split_levels(self.study, of, splits[of]).index}
+        means = over_conditions(self.estimates, origins)
+        return means[means["measure"].isin(tests.loc[is_between, "measure"])]
 
     @cached_property
     def effects(self) -> pd.DataFrame:

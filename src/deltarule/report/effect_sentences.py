@@ -8,7 +8,7 @@ import pandas as pd
 
 from deltarule.analysis.factor_tests import FACTOR, GROUP, PAIR_OF_LEVELS
 from deltarule.analysis.group_tests import contrasts_in, difference_name
-from deltarule.analysis.measures import by_person
+from deltarule.analysis.measures import by_person, per_person
 from deltarule.analysis.repeated_measures import DIFFERENCE
 from deltarule.study import ALL
 from deltarule.wording import decimal, number, p_value, when
@@ -148,7 +148,8 @@ def _tested_values(test: Any, tests: pd.DataFrame, long: pd.DataFrame) -> pd.Ser
         return pd.Series(dtype=float)
     if not (column or pair):
         return by_person(rows).iloc[:, 0].dropna()
-    wide = rows.groupby(["participant", column or "measure"])["value"].mean().unstack()
+    people = per_person(rows, *["session"] * (column == "session"))
+    wide = people.pivot(index="participant", columns=column or "measure", values="value")
     for first, second in permutations(wide, 2):
         if difference_name((first, second)) == (test.term if column else test.measure):
             return (wide[first] - wide[second]).dropna()

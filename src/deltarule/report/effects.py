@@ -185,7 +185,12 @@ class _Values:
         table = "regression" if self.weights else "measures"
         long = contents.estimates if self.parameters else contents.table(table)
         also = listed(rows["condition"].iloc[1:], 3)
-        clause = of_test(test, self._name(test.measure), self.tests, long)
+        subject = self._name(test.measure)
+        is_between = test.question in ("groups", "covariate") and test.condition == ALL
+        if self.parameters and is_between and test.measure in set(contents.averages["measure"]):
+            subject += " (averaged over conditions)"
+            long = contents.averages.assign(session=ALL)
+        clause = of_test(test, subject, self.tests, long)
         return clause + when(also, f", and it goes the same way in {also}")
 
 

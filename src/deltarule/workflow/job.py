@@ -7,9 +7,11 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from deltarule.analysis.confounds import confounds
 from deltarule.analysis.cross_validation.differences import SCORE
 from deltarule.analysis.cross_validation.scoring import METHOD
 from deltarule.analysis.estimator import Estimator
+from deltarule.analysis.measures import GAPS, has_gaps
 from deltarule.inference import Engine
 from deltarule.models import MODEL_NAMES, Model, Response, Spec, get_models
 from deltarule.models.variants import own_options
@@ -52,6 +54,7 @@ class Job:
         added = as_specs(self.options.get("add_model"))
         changes, scores = only(ModelChanges, self.options), paradigm_of(study).observation
         models = get_models([*specs, *added, *further], scores=scores, **changes)
+        self.estimator.refuse_idle_splits(study, models, folds="cross_validate" in self.options)
         return self.estimator.as_fitted(study, models)
 
     def finish(
@@ -84,6 +87,11 @@ class Job:
             keys["methods"] |= record.repeats(self.estimator, study)
         if any(SCORE in fit.fits for fit in (fitted or {}).values()):
             keys["methods"]["cross_validation"] = METHOD
+        if study is not None and "tests" in tables and has_gaps(study):
+            keys["methods"]["gaps"] = GAPS
+        if study is not None and (fitted or "tests" in tables):
+            columns = self.estimator.factors(study, [fit.model for fit in (fitted or {}).values()])
+            keys["confounds"] = list(confounds(study, columns, retested="reliability" in tables))
         run = record.run_record(
             self.command,
             study,

@@ -64,6 +64,7 @@ def _fits(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
         yield f"No model wins: random effects decisively prefer {rival} to {run['best_model']}."
     if "cross_validation" in run["methods"]:
         yield from _held_out(tables, run)
+    yield from map(_wrap, run.get("confounds", ()))
 
 
 def _held_out(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:

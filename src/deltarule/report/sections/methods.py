@@ -139,6 +139,9 @@ def _tests(contents: Contents) -> Iterator[str]:
             yield "For a pair of levels, the groups were compared on each person's difference."
         if (tests["question"] == "sessions").any():
             yield "Except in tests of session or of factors, each person's sessions were averaged."
+        if len(contents.averages):
+            yield "Main effects between people were tested on each one's mean over the conditions."
+        yield contents.method("gaps")
     if len(contents.effects):
         covariates = in_full(run.get("covariates", ()))
         yield (

@@ -44,7 +44,9 @@ class Values:
             (each[first] - each[second]).dropna().reset_index().assign(measure=name)
             for name, (first, second) in contrasts_in(self.tests).items()
         ]
-        return pd.concat([people, *differences], ignore_index=True)
+        averages = self.contents.averages
+        tested = [averages] * (len(averages) > 0 and self.model == self.contents.model)
+        return pd.concat([*tested, people, *differences], ignore_index=True)
 
     def label(self, measure: str) -> str:
         return measure + when((self.model, measure) in self.contents.poorly_recovered, " †")
@@ -94,6 +96,8 @@ class Values:
         grouped = len(self.contents.groups) > 1
         tested = (self.tests["question"] == "groups").any()
         caption = f"{self.subject}{when(grouped, ' by group')}. {POINTS}"
+        is_averaged = self.model and len(self.contents.averages)
+        caption += when(is_averaged, " A value that differs by condition is averaged over those.")
         caption += when(tested, " The p values test the groups, after Holm's correction.")
         return self._draw("", caption, panels, legend=False)
 

@@ -111,8 +111,11 @@ def column_for(draft: Draft, name: str, option: str) -> str:
 
 
 def settle_factors(draft: Draft, names: Sequence[str]) -> tuple[str | None, tuple[str, ...]]:
-    """The column whose levels are fitted apart and, if it crosses several, those columns."""
-    factors = tuple(dict.fromkeys(column_for(draft, name, "--by") for name in names))
+    """The column whose levels are fitted apart and, if it crosses several, those columns.
+
+    An empty name is none, and so undoes the `--by` that a saved study remembers.
+    """
+    factors = tuple(dict.fromkeys(column_for(draft, name, "--by") for name in names if name))
     for name in draft.data.columns.intersection(["condition", *factors]):
         settle_levels(draft, name)
     if not factors:
