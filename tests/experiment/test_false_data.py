@@ -8,6 +8,7 @@ from deltarule.experiment import tabs
 
 pytestmark = in_every_browser
 EDGE = (8, 450)
+CTRL = "\ue009"
 
 
 @pytest.fixture
@@ -45,6 +46,13 @@ def test_two_drumming_fingers_both_count(pressing):
         pressing.lift(leaving)
     pressing.lift(2)
     assert recorded(pressing, "presses") == [[20]]
+
+
+def test_presses_count_while_a_hand_rests_on_ctrl(pressing):
+    pressing.press(CTRL, ["keyDown"])
+    pressing.press(" " * 5)
+    pressing.press(CTRL, ["keyUp"])
+    assert recorded(pressing, "presses") == [[5]]
 
 
 def test_another_finger_does_not_end_a_held_move(join):
@@ -182,3 +190,21 @@ def test_a_double_press_on_a_rounds_opening_plays_no_trial(join):
     player.press(" ")
     player.wait_to_leave(screen)
     assert player.trials()["response_time"].tolist() == [1.8]
+
+
+def test_drumming_through_a_falling_bag_plays_no_further_trial(join):
+    player = join("helicopter-shifting", at("aim"), {"fall_seconds": 0.5, "pause_seconds": 0.5})
+    first = player.screen()
+    player.stop_clock()
+    player.press("j ")
+    player.wait_to_leave(first)
+    for _ in range(3):
+        player.press(" ")
+        player.pass_time(0.2)
+    second = player.screen()
+    player.press("  ")
+    assert player.screen() == second
+    player.pass_time(1)
+    player.press(" ")
+    player.wait_to_leave(second)
+    assert player.trials()["response_time"][1] == 1

@@ -22,8 +22,10 @@ export class Buttons {
   constructor(setup) {
     this.setup = setup;
     addEventListener("keydown", (event) => {
-      const action = event.ctrlKey || event.metaKey || event.altKey ? null : this.#actionOf(event);
-      if (!action || isCovered()) return;
+      const action = this.#actionOf(event);
+      // Against the clock, a hand that rests on Ctrl or Alt must not cost presses.
+      const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && action !== "press";
+      if (!action || isShortcut || isCovered()) return;
       event.preventDefault();
       noteDevice(false);
       if (!event.repeat) this.#down(event.code, action, event);

@@ -29,11 +29,13 @@ const marker = document.getElementById("marker");
 export class Controls {
   #buttons;
   #readying;
+  #drummingMs; // a press so soon after the last belongs to the same run
   #followsMessage = true; // as the first screen follows whatever opened the link
 
   constructor(setup) {
     this.setup = setup;
     this.#buttons = new Buttons(setup);
+    this.#drummingMs = Math.min(setup.pause_seconds * 1000, DRUMMING_MS);
   }
 
   offer(actions, label) {
@@ -56,15 +58,14 @@ export class Controls {
 
   // Waits to go on from a message. With `rehearsal`, the movement keys can be tried meanwhile.
   async next(rehearsal) {
-    const { text, pause_seconds } = this.setup;
+    const { text } = this.setup;
     if (rehearsal) {
       this.#followsMessage = false; // a message has its own pause
       await this.place({ ...rehearsal, label: text.next });
     } else {
       this.offer(["confirm"], text.next);
       // Someone who is still drumming on the key has not read the message.
-      const drumming = Math.min(pause_seconds * 1000, DRUMMING_MS);
-      await new Promise((resolve) => this.#listen(({ rest }) => rest < drumming || resolve()));
+      await new Promise((go) => this.#listen(({ rest }) => rest < this.#drummingMs || go()));
       this.#confirmed();
     }
     this.#followsMessage = true;
@@ -76,10 +77,12 @@ export class Controls {
   place({ start = null, show, label, locate }) {
     const { low, high } = this.setup;
     const began = performance.now();
-    // The press that dismissed a message may come twice, and must not answer a trial unseen.
+    // The press that dismissed a message may come twice, and drumming may outlast a falling bag.
+    // Neither may answer a trial unseen.
     const guardMs = this.#followsMessage && start !== null ? DOUBLE_PRESS_MS : 0;
+    const drummingMs = guardMs ? DRUMMING_MS : this.#drummingMs;
     const isStray = (time, rest) =>
-      time < began + guardMs - 1 || (guardMs > 0 && rest < DRUMMING_MS);
+      firstMove === null && (time < began + guardMs - 1 || rest < drummingMs);
     this.#followsMessage = false;
     let [position, drawn, frame, lastFrame] = [start, start, 0, began];
     let [firstMove, touched, dragging] = [null, false, null];
