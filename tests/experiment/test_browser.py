@@ -149,7 +149,7 @@ def test_the_visible_practice_guides_the_bucket_after_a_near_miss(join, page):
 OVERLAP = """(() => {
     const box = (selector) => document.querySelector(selector).getBoundingClientRect();
     const [text, picture] = [box("#words p"), box("#picture")];
-    const outside = [...document.querySelectorAll("#words p, #controls div, .anchor")]
+    const outside = [...document.querySelectorAll("#words p, #controls div, .anchor, #score")]
         .map((each) => each.getBoundingClientRect())
         .some((each) => each.left < 0 || each.right > innerWidth || each.bottom > innerHeight);
     return outside || text.top < 0 || (picture.height > 0 && text.bottom > picture.top);
@@ -163,7 +163,8 @@ def test_a_labs_long_words_stay_text_and_clear_of_the_picture(join, page, quick)
         for names, length in [("story maximum ratings rate_effort", 999), ("done most_effort", 60)]
         for name in names.split()
     )
-    quick.write_text(f"{QUICK}\n[effort.text]\n{texts}", encoding="utf-8")
+    status = f'[text]\npractice = "{"W" * 30}"\nscore = "{"W" * 30}"'
+    quick.write_text(f"{QUICK}\n{status}\n[effort.text]\n{texts}", encoding="utf-8")
     player = join("effort", size=(800, 600))
     player.stop_clock()
     player.screen()
