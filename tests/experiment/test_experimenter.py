@@ -61,7 +61,8 @@ def test_everyone_is_listed_with_their_progress_and_none_of_their_responses(open
 
 @pytest.mark.parametrize(
     ("label", "group"),
-    [("P1", None), ("p01", None), ("P001", None), ("P2", "Children"), ("P2", "chil dren")],
+    [(label, None) for label in ("P1", "p01", "P001")]
+    + [("P2", group) for group in ("Children", "chil dren", "chil-dren", "chil_dren")],
 )
 def test_a_second_spelling_is_refused(open_roster, label, group):
     roster = open_roster()
@@ -172,6 +173,10 @@ def test_the_original_command_restarts_after_someone_has_finished(
     assert "01 has finished" in said
     assert "Participant 02 (not begun)" in said
     assert not caplog.text
+    open_roster().regroup("02", "adults")
+    run("helicopter", folder, **options)
+    assert "02 stays in the group adults" in caplog.text
+    assert open_roster().groups() == {"01": "children", "02": "adults"}
     kept = folder / "code/settings.toml"
     kept.write_text('language = "de"\n' + kept.read_text().replace("blocks = 2", "blocks = 3"))
     run("helicopter", folder, participant="03", session="2", port=0)

@@ -9,6 +9,7 @@ from deltarule.study.names import label_key, natural_key
 
 LABEL = re.compile(r"[A-Za-z0-9]{1,64}")
 GROUP = re.compile(r"\w[\w .+()-]{0,63}")
+BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])[-_](?=[^\W\d])")
 
 
 def check_label(label: str, kind: str = "participant") -> str:
@@ -30,7 +31,7 @@ def check_group(group: str | None) -> None:
 
 
 def lookalike(name: str, known: Collection[str]) -> str | None:
-    """A known name that differs from this new one only in case, spaces or leading zeros."""
+    """A known name that differs from this new one only in case, spacing or leading zeros."""
     alike = sorted(other for other in known if _essence(other) == _essence(name))
     return alike[0] if alike and name not in alike else None
 
@@ -44,5 +45,5 @@ def refuse_lookalike(name: str, known: Collection[str], kind: str) -> None:
 
 
 def _essence(name: str) -> object:
-    key = label_key(name)
+    key = BETWEEN_WORDS.sub("", label_key(name))
     return natural_key(key)[0] if key.isalnum() else key  # the zero in 0.05 counts

@@ -88,13 +88,20 @@ def run(
 
 
 def _enrol(roster: Roster, labels: Sequence[str], group: str | None) -> None:
-    """The command that began a morning must also restart it, whoever has finished since."""
+    """The command that began a morning must also restart it, whoever has finished since
+    or has had their group corrected."""
     first = first_session(roster.root, roster.session)
     for label in labels:
         if (session := roster.find(label)) and session.finished:
             print(f"Participant {label} has finished. Another visit needs another --session.")
             continue
-        roster.enrol(label, group)
+        corrected = roster.groups().get(label) if session and group else None
+        if corrected not in (None, group):
+            logger.warning(
+                "%s stays in the group %s, not %s. The experimenter's page can change that.",
+                *(label, corrected, group),
+            )
+        roster.enrol(label, corrected or group)
         if roster.lacks(label, first):
             logger.warning("%s has no session %s. Check the label and --out.", label, first)
 
