@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from experiment.lab import Server, play, trials_of
+from experiment.lab import Server, answer, play, trials_of
 from experiment.player import Player
 
 import deltarule as dr
@@ -75,3 +75,18 @@ def test_a_position_that_was_confirmed_after_an_interruption_is_kept():
     study = dr.read(STORED / "shifting-unfinished")
     assert study.data["interrupted"].sum() == 1
     assert study.data["prediction"].notna().all()
+
+
+def test_a_first_trial_that_a_double_press_played_is_a_missed_trial(open_roster, folder):
+    def hasty(screen):
+        if screen["kind"] != "aim":
+            return {}
+        moved = 0.1 if screen["heading"] == "Round 1 of 2" else None
+        return answer(screen) | {"response_time": 0.2, "first_move_time": moved}
+
+    roster = open_roster()
+    roster.enrol("01")
+    play(roster.find("01"), respond=hasty)
+    study = dr.read(folder)
+    assert study.data.index[study.data["prediction"].isna()].tolist() == [12]
+    assert any("1 trial that a double press" in note for note in study.warnings)
