@@ -95,8 +95,9 @@ def test_a_second_response_agrees_with_a_plain_loop_and_recovers(rated):
 def test_responses_that_cannot_go_together_are_refused(rated):
     with pytest.raises(InputError, match="both score the prediction"):
         get_model("bayes+gaussian+rating")
-    with pytest.raises(InputError, match=r"as in tracking\+gaussian\+sure"):
-        get_model((tracking, sure))
+    assert (
+        get_model((tracking, sure)).responses == get_model((tracking, "gaussian", sure)).responses
+    )
     with pytest.raises(InputError, match="Unknown state of bayes 'errors'"):
         fit_model(rated[0], get_model(("bayes", "gaussian", sure)))
     with pytest.raises(InputError, match=r"sure is 9\.0 for participant p0"):
