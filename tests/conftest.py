@@ -23,6 +23,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"real_data", "browser"} & set(getattr(item, "fixturenames", ())):
             item.add_marker("slow")
+    # Or one worker would still be at the longest test when the others have finished.
+    items.sort(key=lambda item: item.name != "test_the_whole_replication")
 
 
 @pytest.fixture(scope="session")

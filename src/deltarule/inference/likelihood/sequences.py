@@ -241,13 +241,13 @@ def padded(length: Any) -> Any:
     """Few padded lengths, so that a compilation serves many, and none of them wastes much.
 
     >>> padded(np.array([3, 40, 41, 396, 400, 4000])).tolist()
-    [16, 40, 56, 400, 400, 4528]
+    [40, 40, 56, 400, 400, 4528]
     """
     return _LENGTHS[np.searchsorted(_LENGTHS, length)]
 
 
 # Steps of a factor √2, through the usual 40, 200 and 400, in whole chunks of 8 trials.
-_LENGTHS = np.r_[16, 24, 40, 56, 8 * np.ceil(50 * 2 ** (np.arange(-5, 30) / 2) - 1e-9)].astype(int)
+_LENGTHS = np.r_[40, 56, 8 * np.ceil(50 * 2 ** (np.arange(-5, 30) / 2) - 1e-9)].astype(int)
 
 
 def _held(parameter: Parameter) -> float:
