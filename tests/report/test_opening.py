@@ -24,7 +24,7 @@ P = r"(?P<p>corrected p [=<>] [\d.]+)"
 INTERVAL = rf"by (?P<by>{N})(?: a unit)? \(95% interval (?P<low>{N}) to (?P<high>{N})"
 SUBJECT = r"(?:the effect of (?P<difference>.+\)) on )?(?P<subject>.+?)(?: \(in (?P<at>[^()]+)\))?"
 PLACE = r"(?:in session|in condition|in|with \w+ =)"
-SIDES = rf"(?P<way>higher|lower|highest) {PLACE} (?P<a>.+?) (?:than|and lowest) {PLACE} (?P<b>.+?)"
+SIDES = rf"(?P<way>higher|lower) {PLACE} (?P<a>.+?) than {PLACE} (?P<b>.+?)"
 SIZE = rf"(?P<effect>[\w' -]+) = (?P<size>{N})"
 CENTRES = rf"(?P<kind>median|mean)s (?P<upper>{N}) and (?P<lower>{N})"
 NULL = r"(?P<way>above|below) (?P<null>\S+)"
@@ -92,6 +92,7 @@ class Reader:
             (rf"{SUBJECT} (?P<way>rises|falls) with (?P<x>\w+) \({SIZE}; {P}\)", self.slope),
             (rf"{SUBJECT} is {SIDES}, by (?P<by>{N}) \({CENTRES}; {P}\)", self.groups),
             (rf"{SUBJECT} tends to be {SIDES} \({SIZE}, though with {CENTRES}; {P}\)", self.groups),
+            (rf"{SUBJECT} differs between the groups \({P}\): (?P<rest>.+?)", self.many_groups),
             (rf"{SUBJECT} is {SIDES}, by a (?P<kind>\w+) of (?P<by>{N}) \({P}\)", self.change),
             (rf"{SUBJECT} tends to be {SIDES} \({SIZE}; {P}\)", self.change),
             (rf"{SUBJECT} is {NULL}, by a (?P<kind>\w+) of (?P<by>{N}) \({P}\)", self.baseline),
@@ -205,7 +206,8 @@ class Reader:
         rows = rows.query("measure == @measure and condition == @condition")
         return rows.set_index(["group", "participant"])["value"]
 
-    def groups(self, said):
+    def compared(self, said):
+        """The test of groups that a sentence tells, and each person's value in it."""
         if change := re.fullmatch(r"the change in (.+) \((.+) - (.+)\)", said["subject"], re.I):
             where = {"question": "groups x conditions", "term": f"{change[2]} - {change[3]}"}
             row = self.one(said, self.rows(said | {"subject": change[1]}, **where))
@@ -215,12 +217,39 @@ class Reader:
         else:
             row = self.one(said, self.rows(said, question="groups"))
             values = self.values(said, row.measure, row.condition)
-        assert (said["kind"] == "mean") == ("parametric" in self.run["options"])
-        order = (values if said["kind"] == "mean" else values.rank()).groupby("group").mean()
-        assert (said["a"], said["b"]) == (order.idxmax(), order.idxmin())
-        upper, lower = values.groupby("group").agg(said["kind"])[[said["a"], said["b"]]]
+        return row, values.dropna(), "mean" if "parametric" in self.run["options"] else "median"
+
+    def groups(self, said):
+        row, values, kind = self.compared(said)
+        order = (values if kind == "mean" else values.rank()).groupby("group").mean()
+        assert (len(order), said["kind"]) == (2, kind)
+        sign = 1 if said["way"] == "higher" else -1
+        assert sign * (order[said["a"]] - order[said["b"]]) > 0
+        if "size" in said:
+            self.signed(said, row)
+        upper, lower = values.groupby("group").agg(kind)[[said["a"], said["b"]]]
         assert (said["upper"], said["lower"]) == (number(upper), number(lower))
-        assert said.get("by") == (number(upper - lower) if upper > lower else None)
+        assert said.get("by") == (number(upper - lower) if sign * (upper - lower) > 0 else None)
+
+    def many_groups(self, said):
+        _, values, kind = self.compared(said)
+        centres = values.groupby("group").agg(kind)
+        if said["rest"].startswith("every"):
+            [centre], ranks = centres.unique(), values.rank().groupby("group").mean()
+            assert said["rest"] == (
+                f"every {kind} is {number(centre)}, but the mean rank is highest in "
+                f"{ranks.idxmax()} and lowest in {ranks.idxmin()}"
+            )
+            return
+        verb, rest = re.fullmatch(rf"the {kind}s (are|run from) (.+)", said["rest"]).groups()
+        shown, named = zip(
+            *re.findall(rf"({N}) in (.+?)(?:, | and | down to |$)", rest), strict=True
+        )
+        assert list(shown) == [number(centres[group]) for group in named]
+        ordered = sorted(centres, reverse=True)
+        assert list(centres[list(named)]) == (
+            ordered if verb == "are" else ordered[:: len(ordered) - 1]
+        )
 
     def change(self, said):
         row = self.one(
@@ -284,7 +313,7 @@ class Reader:
         assert (int(said["n"]), said["name"]) == (len(rows), first["model"])
         lead = number(second["summed_bic"] - first["summed_bic"])
         assert f"is {lead} below that of {second['model']}" in said["rest"]
-        assert f"closest fit for {first['n_best']} of {first['n']}" in said["rest"]
+        assert f"ranked first for {first['n_best']} of {first['n']}" in said["rest"]
 
     def tied(self, said):
         rows = self.tables["comparison"].query("group == 'all'").set_index("model")
@@ -396,7 +425,7 @@ def test_so_does_that_of_a_hierarchical_fit():
 
 
 def test_so_does_that_of_a_comparison_of_models(results):
-    assert read(results) >= {"groups", "best", "runner_up", "recovery", "reliability"}
+    assert read(results) >= {"many_groups", "best", "runner_up", "recovery", "reliability"}
 
 
 def test_so_does_that_in_which_no_model_wins(results, tables):
@@ -432,3 +461,29 @@ def test_a_sentence_that_is_turned_round_or_off_by_a_digit_is_caught():
     ):
         with pytest.raises(AssertionError):
             Reader(results).check(wrong)
+
+
+LOW_TAIL, HIGH_TAIL = [0] * 19 + [5] * 2 + [6] * 19, [4] * 21 + [9] * 19
+"""The first has the higher median, and the second the higher ranks."""
+
+
+@pytest.mark.parametrize(
+    ("samples", "told"),
+    [
+        ([LOW_TAIL, HIGH_TAIL], "tends to be lower in a than in b"),
+        ([HIGH_TAIL, LOW_TAIL], "tends to be higher in a than in b"),
+        ([HIGH_TAIL, LOW_TAIL, [1] * 9], "medians are 5 in b, 4 in a and 1 in c"),
+        ([[4] * 20, HIGH_TAIL, [4] * 20 + [0] * 5], "every median is 4, but the mean rank is high"),
+        ([HIGH_TAIL, LOW_TAIL, *[[2, 3]] * 3, [1] * 9], "run from 5 in b down to 1 in f"),
+    ],
+)
+def test_a_sentence_is_true_of_medians_that_go_against_the_ranks(samples, told):
+    errors = [(group, e) for group, sample in zip("abcdef", samples, strict=False) for e in sample]
+    trials = [
+        {"participant": person, "group": group, "prediction": 50, "outcome": 50 + error}
+        for person, (group, error) in enumerate(errors)
+        for _ in range(4)
+    ]
+    results = dr.describe(pd.DataFrame(trials), scale=(0, 100))
+    assert told in " ".join(findings(results.tables, results.run))
+    assert read(results) & {"groups", "many_groups"}

@@ -9,6 +9,7 @@ from deltarule.analysis.group_tests import difference_name
 from deltarule.analysis.measures import per_person
 from deltarule.analysis.significance import ALPHA
 from deltarule.report.contents import Contents
+from deltarule.report.effect_sentences import agree
 from deltarule.study import ALL
 from deltarule.wording import in_words, number, p_value, when
 
@@ -87,7 +88,10 @@ def _evidence(contents: Contents, test: Any) -> str:
     people = people if test.groups == ALL else people[people["group"] == test.groups]
     medians = people.groupby("measure")["value"].median()
     poor = (test.model, test.measure) in contents.poorly_recovered
+    first, second = medians[[test.first, test.second]]
+    is_at_odds = test.found and not agree(test.effect_size, first, second)
     return (
-        f"medians {number(medians[test.first])} and {number(medians[test.second])}, "
+        f"{when(is_at_odds, 'by the ranks of the differences, though with ')}"
+        f"medians {number(first)} and {number(second)}, "
         f"{p_value(test.p_adjusted, 'corrected p')}{when(poor, '; poorly recovered')}"
     )

@@ -1,5 +1,6 @@
 """One effect in one clause: who is higher, by how much, and how sure that is."""
 
+import math
 from collections.abc import Callable
 from itertools import permutations
 from typing import Any
@@ -11,7 +12,7 @@ from deltarule.analysis.group_tests import contrasts_in, difference_name
 from deltarule.analysis.measures import by_person, per_person
 from deltarule.analysis.repeated_measures import DIFFERENCE
 from deltarule.study import ALL
-from deltarule.wording import decimal, number, p_value, when
+from deltarule.wording import decimal, in_full, number, p_value, when
 
 QUESTIONS = {
     "groups": "groups",
@@ -32,6 +33,7 @@ CHANGES = {
 }
 """The questions about a difference between two levels, and the column that holds those."""
 OF_MEANS = ("t", "ANOVA", "one-sample t")
+MOST_GROUPS_QUOTED = 5
 Namer = Callable[[str], str]
 
 
@@ -119,23 +121,49 @@ def _within_people(test: Any, subject: str, values: pd.Series, p: str) -> str:
     return f"{subject} tends to be {claim} ({_size(test)}; {p})"
 
 
+def agree(size: float, first: float, second: float) -> bool:
+    """Whether two medians go the way of a test of ranks. They can tie, or go against it.
+
+    >>> agree(-0.4, 1, 2), agree(0.4, 1, 2), agree(0.4, 0.1 + 0.2, 0.3)
+    (True, False, False)
+    """
+    return bool(size * (first - second) > 0) and not math.isclose(first, second)
+
+
 def _between_groups(test: Any, subject: str, values: pd.Series, long: pd.DataFrame, p: str) -> str:
-    """The order is the test's own. Medians can tie, or go against the ranks, and then say so."""
     if values.empty:
         return f"{subject} differs between the groups ({_size(test)}; {p})"
     kind, groups = _centre_of(test), long.groupby("participant")["group"].first()
-    if test.first:
-        high, low = (test.first, test.second)[:: 1 if test.effect_size > 0 else -1]
-        claim = f"higher in {high} than in {low}"
-    else:
-        order = (values if kind == "mean" else values.rank()).groupby(groups).mean()
-        high, low = order.idxmax(), order.idxmin()
-        claim = f"highest in {high} and lowest in {low}"
-    upper, lower = values.groupby(groups).agg(kind)[[high, low]]
-    centres = f"{kind}s {number(upper)} and {number(lower)}"
-    if upper > lower:
-        return f"{subject} is {claim}, by {number(upper - lower)} ({centres}; {p})"
-    return f"{subject} tends to be {claim} ({_size(test)}, though with {centres}; {p})"
+    centres = values.groupby(groups).agg(kind)
+    if not test.first:
+        # The test singles out no pair, and its ranks can order the groups unlike their medians.
+        ranks = values.rank().groupby(groups).mean()
+        return f"{subject} differs between the groups ({p}): {_in_order(centres, kind, ranks)}"
+    if agree(test.effect_size, centres[test.first], centres[test.second]):
+        (high, upper), (low, lower) = centres[[test.first, test.second]].nlargest(2).items()
+        return (
+            f"{subject} is higher in {high} than in {low}, by {number(upper - lower)} "
+            f"({kind}s {number(upper)} and {number(lower)}; {p})"
+        )
+    return (
+        f"{subject} tends to be {_sides(test.effect_size, GROUP, test.first, test.second)} "
+        f"({_size(test)}, though with {kind}s {number(centres[test.first])} and "
+        f"{number(centres[test.second])}; {p})"
+    )
+
+
+def _in_order(centres: pd.Series, kind: str, ranks: pd.Series) -> str:
+    """The groups' medians or means from the highest down or, of many groups, the two ends."""
+    shown = centres.sort_values(ascending=False, kind="stable").map(number)
+    if centres.nunique() == 1:
+        return (
+            f"every {kind} is {shown.iloc[0]}, but the mean rank is highest in {ranks.idxmax()} "
+            f"and lowest in {ranks.idxmin()}"
+        )
+    told = [f"{centre} in {group}" for group, centre in shown.items()]
+    if len(told) > MOST_GROUPS_QUOTED:
+        return f"the {kind}s run from {told[0]} down to {told[-1]}"
+    return f"the {kind}s are {in_full(told)}"
 
 
 def _tested_values(test: Any, tests: pd.DataFrame, long: pd.DataFrame) -> pd.Series:

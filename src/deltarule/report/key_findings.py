@@ -76,8 +76,7 @@ def _best_model(contents: Contents) -> str:
     parts = [f"{text}."]
     if best["n"] > 1:
         parts = [
-            f"{text}, and it is the closest fit for {best['n_best']:,} of {best['n']:,} "
-            "participants.",
+            f"{text}, and it is ranked first for {best['n_best']:,} of {best['n']:,} participants.",
             _random_effects(ranking),
             _by_group(contents, None if pair else best["model"]),
         ]
