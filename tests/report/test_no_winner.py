@@ -44,7 +44,7 @@ def test_no_model_is_called_best_if_the_methods_disagree(tables, results, chance
     [about_models] = [text for text in told if text.startswith("Of 2 models")]
     assert ("best" in about_models) == wins
     assert attention(tables, results.run)[0].startswith("No model wins") != wins
-    assert (f"Under {OTHER}, learning_rate is highest in" in " ".join(told)) != wins
+    assert (f"Under {OTHER}, learning_rate differs between" in " ".join(told)) != wins
 
 
 def test_both_models_have_their_estimates_and_tests(tables, results, tmp_path):

@@ -25,8 +25,8 @@ def test_the_findings_are_what_was_planted(tables, results):
     text = said(tables, results.run)
     assert f"Of 2 models, {BEST} describes the data best:" in text
     assert "Random-effects selection agrees" in text
-    assert re.search(rf"Under {re.escape(BEST)}, learning_rate is highest in", text)
-    assert "lowest in <b>x</b>" in text
+    differs = rf"Under {re.escape(BEST)}, learning_rate differs between the groups [^:]+: "
+    assert re.search(differs + r"the medians are [^;]+? and 0\.3\d+ in <b>x</b>\.", text)
     assert f"Under the runner-up, {OTHER}, this holds for learning_rate" in text
     assert "exploratory" in text
     assert re.search(f"{OTHER} misses on [^.;]*perseveration", text)
@@ -36,7 +36,7 @@ def test_the_findings_are_what_was_planted(tables, results):
 def test_verdicts_use_the_corrected_p(tables, results):
     tables["tests"] = tables["tests"].assign(p=0.001, p_adjusted=0.2)
     text = said(tables, results.run)
-    assert "highest in" not in text
+    assert "differs between" not in text
     assert (
         "No measure was found to differ between the groups (smallest corrected p = 0.200)" in text
     )
@@ -171,4 +171,21 @@ def test_an_interaction_names_the_conditions_and_not_the_groups(groups):
     results = dr.describe(replace(study, data=data))
     tests = results.tests.query("measure == 'accuracy'")
     told = " ".join(findings({**results.tables, "tests": tests}, results.run))
-    assert re.search(r"change in accuracy \(late - early\) is highe(r|st) in a .*, by 2 ", told)
+    how = (
+        "is higher in a than in b, by 2 " if groups == "ab" else "[^:]+: the medians are 1 in a, −1"
+    )
+    assert re.search(rf"change in accuracy \(late - early\) {how}", told)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_asymmetry_says_so_if_its_medians_go_the_other_way(tables, results, sign):
+    pair = {"first": "motor_noise", "second": "learning_rate"}  # the first is far higher
+    contrast = {"question": "contrast", "measure": " - ".join(pair.values()), "groups": "all"}
+    row = tables["tests"].query("model == @BEST")[:1]
+    row = row.assign(**pair, **contrast, effect_size=sign * 0.5, p_adjusted=0.01)
+    tables["tests"] = pd.concat([tables["tests"], row], ignore_index=True)
+    about = {"model": BEST, "pairs": [pair.values()], "controls": [], "memory": "habit"}
+    text = said(tables, results.run | {"asymmetries": [about | {"contrasts_alone": False}]})
+    expected = "above learning_rate (" if sign > 0 else "below learning_rate (by the ranks"
+    assert f"motor_noise is {expected}" in text
+    assert ("though with medians" in text) == (sign < 0)
