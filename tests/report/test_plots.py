@@ -14,6 +14,7 @@ import deltarule as dr
 from deltarule.report import attention
 from deltarule.report.key_findings import key_findings
 from deltarule.report.trials import MOST_TICKS, TrialAxis
+from deltarule.wording import p_value
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing from")  # of one group's name
 
@@ -25,6 +26,12 @@ def test_each_figure_of_the_report_is_one_call(report):
         plot = loaded.plot(name)
         assert isinstance(plot, matplotlib.figure.Figure)
         assert plot.final_svg() == (report.parent / f"figures/{name}.svg").read_bytes()
+
+
+def test_a_figure_without_its_caption_says_that_p_is_corrected(results):
+    tests = results.tests.query("model == '' and question == 'groups' and condition == 'all'")
+    notes = [text.get_text() for panel in results.plot("measures").axes for text in panel.texts[:1]]
+    assert notes == [p_value(p, "corrected p") for p in tests["p_adjusted"]]
 
 
 def test_a_figure_neither_heeds_nor_changes_the_users_settings(results):

@@ -159,7 +159,7 @@ class Values:
         rows = self.tests
         for column, value in where.items():
             rows = rows[rows[column] == value] if len(rows) else rows
-        return p_value(rows["p_adjusted"].iloc[0]) if len(rows) else ""
+        return p_value(rows["p_adjusted"].iloc[0], "corrected p") if len(rows) else ""
 
     def _draw(
         self, suffix: str, caption: str, panels: list[Panel], legend: bool = True, levels: int = 1
