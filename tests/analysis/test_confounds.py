@@ -88,6 +88,7 @@ def test_gaps_break_no_ties_and_sessions_that_nobody_shares_change_nothing():
     for each in (at_bound, dated):
         plain = each.groupby("participant", sort=False)["value"].mean()
         assert list(per_person(each)["value"]) == list(plain)
+    assert per_person(rows.assign(value=np.nan)).empty
 
 
 @pytest.mark.parametrize("is_split", [False, True])

@@ -12,7 +12,7 @@ from deltarule.report.effects import main_results
 SIZE = 20
 
 
-def verdict(best, second, slopes=(0, 0), **options):
+def verdict(best, second, slopes=(0, 0), without=None, **options):
     """What is said of a parameter with these group means and slopes on age under two models."""
     groups = np.repeat([f"g{i}" for i in range(len(best))], SIZE)
     age = np.tile(np.linspace(-1, 1, SIZE), len(best))
@@ -22,6 +22,7 @@ def verdict(best, second, slopes=(0, 0), **options):
         long, study = people_with(groups, age, noise=np.repeat(means, SIZE) + slope * age + noise)
         tests.append(run_tests(long, study, family=model, model=model, **options))
         estimates.append(long.assign(model=model))
+    tests[1] = tests[1][tests[1]["question"] != without]
     names = {"measure": "parameter", "value": "estimate"}
     tables = {
         "tests": pd.concat(tests, ignore_index=True),
@@ -55,6 +56,12 @@ def test_the_groups_that_differ_must_keep_their_order(best, second, expected, pa
 def test_a_slope_that_is_lost_does_not_take_the_group_effect_with_it():
     expected = "this holds for noise [groups] but not noise [slope on age]."
     assert verdict([0, 2, 4], [0, 2, 4], slopes=(0.5, 0)) == expected
+
+
+def test_an_effect_that_the_runner_up_cannot_have_is_not_said_to_fail():
+    """As that of a factor, where only the best model is split by it."""
+    expected = "this holds for noise [groups]; there is no test of noise [slope on age]."
+    assert verdict([0, 2, 4], [0, 2, 4], slopes=(0.5, 0), without="covariate") == expected
 
 
 def test_a_slope_that_turns_does_not_hold():

@@ -48,7 +48,7 @@ def per_person(long: pd.DataFrame, *keys: str) -> pd.DataFrame:
     """One value for each person, measure, condition and further key: nobody counts twice."""
     people = long.groupby(["measure", "condition", *keys, "participant"], sort=False)
     table = people.agg({"group": "first", "value": "mean"}).dropna(subset="value")
-    if "session" not in keys and long["session"].nunique() > 1:
+    if "session" not in keys and len(table) and long["session"].nunique() > 1:
         each = long.groupby([*table.index.names, "session"])["value"].mean().dropna()
         values = each.groupby(["measure", "condition", *keys], group_keys=False)
         table["value"] -= values.apply(lambda own: _bias_of_gaps(own.unstack()))

@@ -40,11 +40,13 @@ def under_runner_up(contents: Contents, found: pd.DataFrame, name: Namer) -> str
         return listed([*map(name, whole), *effect_names(partly, name)])
 
     kept, lost, turned, unordered = map(subjects, ["holds", "lost", "turned", "unordered"])
+    untested = listed(effect_names(found[verdicts == "untested"], name))
     clauses = [
         when(kept, f"this holds for {kept}{when(lost, f' but not {lost}')}"),
         when(lost and not kept, f"this does not hold for {lost}"),
         when(turned, f"the effect on {turned} goes another way, so it does not hold"),
         when(unordered, f"{unordered} also differs, in an order that was not compared"),
+        when(untested, f"there is no test of {untested}"),
         when(absent, f"it lacks {absent}"),
     ]
     return f"under the runner-up, {runner_up}, {'; '.join(filter(None, clauses))}"
@@ -64,7 +66,9 @@ def _verdict(first: pd.DataFrame, second: pd.DataFrame | None) -> str:
     A share of variance has no direction. There the pairs that differed must keep their
     order or, if no single pair differed, the pair that came nearest.
     """
-    if second is None or not second["found"].iloc[0]:
+    if second is None:
+        return "untested"
+    if not second["found"].iloc[0]:
         return "lost"
     if first["effect"].iloc[0] in UNSIGNED:
         pairs = first.iloc[1:]
