@@ -24,6 +24,17 @@ CHROMIUM_FLAGS = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
+FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    # Starting a process for each tab, and drawing frames, are most of a test's cost.
+    "fission.autostart": False,
+    "dom.ipc.processCount": 1,
+    "dom.ipc.keepProcessesAlive.web": 1,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "layout.frame_rate": 20,
+    "ui.prefersReducedMotion": 1,
+}
 REQUIRED = "DELTARULE_REQUIRE_BROWSERS"
 """With this variable set, a missing browser fails its tests, and does not skip them."""
 PATIENCE = 120
@@ -51,9 +62,8 @@ def launch(name):
     else:
         options = webdriver.FirefoxOptions()
         options.add_argument("-headless")
-        options.set_preference("network.dns.disabled", True)
-        options.set_preference("network.proxy.type", 0)
-        options.set_preference("dom.ipc.processPrelaunch.enabled", False)
+        for preference, value in FIREFOX_PREFERENCES.items():
+            options.set_preference(preference, value)
         start, service = webdriver.Firefox, webdriver.FirefoxService(driver)
     options.binary_location, options.enable_bidi = program, True
     started = start(options, service)
