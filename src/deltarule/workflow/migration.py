@@ -44,7 +44,7 @@ Tables = Mapping[str, pd.DataFrame]
 def migrated_record(run: Mapping[str, Any], tables: Tables, study: Study | None) -> dict[str, Any]:
     new = {key: value for key, value in run.items() if key not in ("effort_task", "scores")}
     new |= {"format": 2, "migrated_from": 1, "methods": dict(METHODS), "search": {}}
-    new |= {"within": [], "variants": {}}
+    new |= {"within": [], "variants": {}, "confounds": []}
     if starts := run.get("starts"):
         subject = "The search" + " for each participant's first guess" * bool(run["hierarchical"])
         sentence = f" {subject} began with {starts} starting points."
