@@ -11,7 +11,7 @@ the unbounded one. Everyone's estimates are scored by our log posterior.
 
 `First` includes compiling, and `again` is the same fit repeated in the same process. hgfx is slow,
 so it fits only the first few people, and its time for them, less any compiling, is scaled up to
-all. The peers start once, at the priors' means. We search from many starts and find profile
+all. The peers start once, at the priors' means, but for the last row. We search from many starts and find profile
 intervals, and since the response is not a built-in one, we trace it anew for every fit.
 The row `hgf3+softmax` is a built-in model of the same responses, with another likelihood.
 """
@@ -32,6 +32,7 @@ PEERS = {
     "hgfx, fit_model": ("hgf3-classic", 2),
     "hgfx, JAX batch": ("hgf3-classic", 10),
     "pyhgf, L-BFGS-B": ("hgf3", sys.maxsize),
+    "pyhgf, L-BFGS-B from 5 starts": ("hgf3", sys.maxsize),
 }
 """Our learner with the same equations, and the most people that the peer fits."""
 
@@ -57,13 +58,14 @@ def hgfx_batch():
     return fit
 
 
-def pyhgf_with_scipy():
-    """One jitted function gives value and gradient for everyone, from the priors' means."""
+def pyhgf_with_scipy(starts):
+    """One jitted function gives value and gradient for everyone, first at the priors' means."""
     from pyhgf.model import Network  # before JAX, for which it sets a flag
 
     # isort: split
     import jax
     import jax.numpy as jnp
+    import numpy as np
     from scipy.optimize import minimize
 
     means, sds = jnp.array(list(PRIORS.values())).T
@@ -82,9 +84,16 @@ def pyhgf_with_scipy():
         scores = jax.nn.log_sigmoid((2 * responses - 1) * jnp.exp(values[2]) * log_odds)
         return (((values - means) / sds) ** 2).sum() / 2 - scores.sum()
 
-    def fit(people):
+    drawn = np.random.default_rng(0).normal(means, sds / 2, (starts - 1, 3))
+    points = [means, *drawn.clip(*np.transpose(BOUNDS))]
+
+    def best(person):
         options = {"jac": True, "method": "L-BFGS-B", "bounds": BOUNDS}
-        return [minimize(loss, means, tuple(each), **options).x.tolist() for each in people]
+        runs = [minimize(loss, start, tuple(person), **options) for start in points]
+        return min(runs, key=lambda run: np.nan_to_num(run.fun, nan=np.inf)).x.tolist()
+
+    def fit(people):
+        return list(map(best, people))
 
     return fit
 
@@ -100,7 +109,8 @@ def fit_with_peer(name):
     import numpy as np
 
     people = list(np.array(json.load(sys.stdin), float))
-    makers = dict(zip(PEERS, (hgfx_one_by_one, hgfx_batch, pyhgf_with_scipy), strict=True))
+    of_pyhgf = (partial(pyhgf_with_scipy, starts) for starts in (1, 5))
+    makers = dict(zip(PEERS, (hgfx_one_by_one, hgfx_batch, *of_pyhgf), strict=True))
     fit = makers[name]()
     first, estimates = timed(fit, people)
     again = first if makers[name] is hgfx_one_by_one else timed(fit, people)[0]  # no compiling
@@ -175,7 +185,6 @@ def main(python, everyone, trials):
     import deltarule as dr
 
     os.environ["DELTARULE_CACHE"] = ""  # so that our first fit compiles, as theirs do
-    dr.tune_process()
     import pandas as pd
     from timing import show
 

@@ -168,7 +168,8 @@ def _of_options(tracker: Tracker) -> Learner:
             return {**valued(params, after, scale), "prediction_error": error}
 
         every = {name: state[name] for name in opening(params, scale)}
-        return jax.vmap(one_option)(every, trial.outcomes, trial.seen)
+        # In turn, since side by side the few options would keep many runs from being vectorised.
+        return jax.lax.map(lambda own: one_option(*own), (every, trial.outcomes, trial.seen))
 
     return _learner(tracker, step, added, initial, False, "softmax")
 
