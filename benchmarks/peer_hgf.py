@@ -11,8 +11,8 @@ the unbounded one. Everyone's estimates are scored by our log posterior.
 
 `First` includes compiling, and `again` is the same fit repeated in the same process. hgfx is slow,
 so it fits only the first few people, and its time for them, less any compiling, is scaled up to
-all. The peers start once, at the priors' means, but for the last row. We search from many starts and find profile
-intervals, and since the response is not a built-in one, we trace it anew for every fit.
+all. The peers start once, at the priors' means, but for the last row. We search from many starts
+and find profile intervals, and since the response is not built in, we trace it anew for every fit.
 The row `hgf3+softmax` is a built-in model of the same responses, with another likelihood.
 """
 
