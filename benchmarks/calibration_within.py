@@ -161,7 +161,7 @@ def reliability(given):
 
 def main():
     checks = {
-        "effects": (effects, 400),
+        "effects": (effects, 600),
         "nuts": (against_nuts, 3),
         "reliability": (reliability, 20),
     }
