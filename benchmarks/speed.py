@@ -1,6 +1,6 @@
 """Times every command and its Python call, cold and warm, against a baseline in the same run.
 
-    python benchmarks/speed.py --data DATA --baseline baseline.py [--only fit analyze]
+    python benchmarks/speed.py --data DATA --baseline baseline.py [--only fit "analyze:5 simulated"]
 
 Cold is with no compiled models on disk. The Python times are a later process's first call, with
 its imports, and its second. DATA holds clones of the papers' data; without it, only simulated
@@ -62,7 +62,7 @@ def cases(scratch: Path, data: Path | None, seed: int) -> Iterator[Case]:
     for name, path in studies.items():
         for verb in ("describe", "analyze") if name != "follow-up" else ():
             call = f"{verb}({str(path)!r}).save(OUT, overwrite=True)"
-            yield Case(name, [verb, path], call, yardstick=verb == "analyze" and name in real)
+            yield Case(name, [verb, path], call, yardstick=verb == "analyze")
     for size in SIZES:
         yield Case(
             f"{size} simulated",
@@ -116,7 +116,7 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path)
     parser.add_argument("--baseline", type=Path)
-    parser.add_argument("--only", nargs="+", default=[], metavar="COMMAND")
+    parser.add_argument("--only", nargs="+", default=[], metavar="COMMAND[:STUDY]")
     parser.add_argument("--thorough", action="store_true")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     given = parser.parse_args()
@@ -130,7 +130,8 @@ def main() -> None:
         chosen = [
             case
             for case in cases(scratch, given.data, given.seed)
-            if case.arguments[0] in (given.only or case.arguments)
+            if not given.only
+            or {case.arguments[0], f"{case.arguments[0]}:{case.study}"} & {*given.only}
         ]
         for case in chosen:
             shutil.rmtree(cache, ignore_errors=True)
