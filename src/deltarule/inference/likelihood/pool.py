@@ -87,7 +87,7 @@ def pooled_derivatives(
     def derivatives(unit_of_run: Indices, values: Array) -> list[Array]:
         count = len(unit_of_run)
         blocks = np.arange(-(-count // width) * width).clip(max=count - 1).reshape(-1, width)
-        inputs = [
+        inputs: list[tuple[Any, ...]] = [
             (values[runs].T.astype(precision), firsts[units], lengths[units], pool)
             for runs, units in zip(blocks, unit_of_run[blocks], strict=True)
         ]
