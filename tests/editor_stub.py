@@ -1,4 +1,4 @@
-"""Writes calls.pyi from the declarations in options.py: python tests/editor_stub.py"""
+"""Writes calls.pyi from the declarations in options/: python tests/editor_stub.py"""
 
 import ast
 import inspect
@@ -6,10 +6,11 @@ import textwrap
 from pathlib import Path
 
 from deltarule import calls, options
+from deltarule.options import by_call, groups
 
 STUB = Path(__file__).parents[1] / "src/deltarule/calls.pyi"
 HEADER = """\
-# Generated from options.py by `python tests/editor_stub.py`. Do not edit.
+# Generated from options/ by `python tests/editor_stub.py`. Do not edit.
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Mapping, Sequence
@@ -34,12 +35,12 @@ def text_of(annotation):
 
 
 def option_types():
-    groups = ast.parse(inspect.getsource(options)).body
     return {
-        id(options.declared(getattr(options, group.name))[line.target.id]): text_of(
+        id(options.declared(getattr(module, group.name))[line.target.id]): text_of(
             line.annotation.slice.elts[0]
         )
-        for group in groups
+        for module in (groups, by_call)
+        for group in ast.parse(inspect.getsource(module)).body
         if isinstance(group, ast.ClassDef) and group.bases
         for line in group.body
         if isinstance(line, ast.AnnAssign)

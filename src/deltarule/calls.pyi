@@ -1,4 +1,4 @@
-# Generated from options.py by `python tests/editor_stub.py`. Do not edit.
+# Generated from options/ by `python tests/editor_stub.py`. Do not edit.
 # ruff: noqa: E501
 # fmt: off
 from collections.abc import Mapping, Sequence

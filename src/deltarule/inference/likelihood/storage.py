@@ -13,7 +13,8 @@ import numpy as np
 def _code_version() -> str:
     package = Path(__file__).parents[2]
     # This layer and those below it, which are all that it may import.
-    patterns = ("inference/**/*.py", "models/**/*.py", "paradigms/*.py", "study/**/*.py", "*.py")
+    layers = ("inference", "paradigms", "models", "study", "options")
+    patterns = [*(f"{layer}/**/*.py" for layer in layers), "*.py"]
     sources = sorted(source for pattern in patterns for source in package.glob(pattern))
     versions = repr((jax.__version__, jax.lib.__version__, np.__version__)).encode()
     return hashlib.sha256(
