@@ -160,11 +160,14 @@ def test_numbers_at_the_edges(value, text):
     assert number(value) == text
 
 
-@pytest.mark.parametrize("groups", ["ab", "abc"])
-def test_an_interaction_names_the_conditions_and_not_the_groups(groups):
+@pytest.mark.parametrize(
+    ("groups", "early", "late"),
+    [("ab", "early", "late"), ("abc", "early", "late"), ("ab", "x", "x - x")],
+)
+def test_an_interaction_names_the_conditions_and_not_the_groups(groups, early, late):
     study = dr.simulate("bandit", "q1", 10, trials=20, groups={name: {} for name in groups}).study
-    data = study.data.assign(condition=np.where(study.data["trial"] > 10, "late", "early"))
-    is_right = (data["group"] == "a") == (data["condition"] == "late")
+    data = study.data.assign(condition=np.where(study.data["trial"] > 10, late, early))
+    is_right = (data["group"] == "a") == (data["condition"] == late)
     data["choice"] = data["best_option"].where(
         is_right, data["best_option"].map({"A": "B", "B": "A"})
     )
@@ -174,7 +177,7 @@ def test_an_interaction_names_the_conditions_and_not_the_groups(groups):
     how = (
         "is higher in a than in b, by 2 " if groups == "ab" else "[^:]+: the medians are 1 in a, −1"
     )
-    assert re.search(rf"change in accuracy \(late - early\) {how}", told)
+    assert re.search(rf"change in accuracy \({late} - {early}\) {how}", told)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

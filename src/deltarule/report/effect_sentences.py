@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable
-from itertools import permutations
 from typing import Any
 
 import pandas as pd
 
-from deltarule.analysis.factor_tests import FACTOR, GROUP, PAIR_OF_LEVELS
+from deltarule.analysis.factor_tests import FACTOR, GROUP, PAIR_OF_LEVELS, Pair
 from deltarule.analysis.group_tests import contrasts_in, difference_name
 from deltarule.analysis.measures import by_person, per_person
 from deltarule.analysis.repeated_measures import DIFFERENCE
@@ -32,6 +31,8 @@ CHANGES = {
     **dict.fromkeys(["sessions", "groups x sessions"], "session"),
 }
 """The questions about a difference between two levels, and the column that holds those."""
+WITHIN_PEOPLE = {"groups x conditions": "conditions", "groups x sessions": "sessions"}
+"""For each question whether groups differ in a change, the one about that change in everyone."""
 OF_MEANS = ("t", "ANOVA", "one-sample t")
 MOST_GROUPS_QUOTED = 5
 Namer = Callable[[str], str]
@@ -168,7 +169,8 @@ def _in_order(centres: pd.Series, kind: str, ranks: pd.Series) -> str:
 
 def _tested_values(test: Any, tests: pd.DataFrame, long: pd.DataFrame) -> pd.Series:
     """The value of each person that a test ranked or averaged; none if the table lacks them."""
-    column, pair = CHANGES.get(test.question), contrasts_in(tests).get(test.measure)
+    column = CHANGES.get(test.question)
+    pair = None if column else contrasts_in(tests).get(test.measure)
     rows = long[long["measure"].isin(pair or [test.measure])] if len(long) else long
     if len(rows) and column != "condition":
         rows = rows[rows["condition"] == test.condition]
@@ -178,10 +180,19 @@ def _tested_values(test: Any, tests: pd.DataFrame, long: pd.DataFrame) -> pd.Ser
         return by_person(rows).iloc[:, 0].dropna()
     people = per_person(rows, *["session"] * (column == "session"))
     wide = people.pivot(index="participant", columns=column or "measure", values="value")
-    for first, second in permutations(wide, 2):
-        if difference_name((first, second)) == (test.term if column else test.measure):
-            return (wide[first] - wide[second]).dropna()
-    return pd.Series(dtype=float)
+    first, second = pair or _levels_subtracted(test, tests)
+    if first not in wide or second not in wide:
+        return pd.Series(dtype=float)
+    return (wide[first] - wide[second]).dropna()
+
+
+def _levels_subtracted(test: Any, tests: pd.DataFrame) -> Pair:
+    """A test between groups has groups for its sides. That of the change itself has the levels."""
+    if test.question not in WITHIN_PEOPLE:
+        return test.first, test.second
+    is_own = (tests["measure"] == test.measure) & (tests["term"] == test.term)
+    changes = tests[is_own & (tests["question"] == WITHIN_PEOPLE[test.question])]
+    return next(zip(changes["first"], changes["second"], strict=True), ("", ""))
 
 
 def _centre_of(test: Any) -> str:
