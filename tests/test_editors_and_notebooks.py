@@ -40,7 +40,7 @@ def test_an_editor_completes_and_explains_every_option(tmp_path, monkeypatch):
         explained = script.get_signatures()[0].docstring()
         for option, about in declared(group_of(getattr(dr, name))).items():
             assert f"{option}=" in offered
-            assert f"{option}: {about.line}" in explained
+            assert f"{option}: {about.python_line}" in explained
 
 
 def test_results_stand_for_their_study():

@@ -70,24 +70,24 @@ def analyze(
 
     Args:
         data: A file or folder of trials, a DataFrame, a study from `read`, or earlier results.
-        model: A model, or FILE.py:OBJECT. Options for it alone go in its quotes: "q1 --free lapse".
+        model: A model's name, a `Model`, or a list of them. `get_model` gives one of them options of its own.
         parametric: ANOVA and t-tests in place of rank tests.
         primary: A measure or parameter named beforehand; all else is exploratory.
-        latents_at: Parameters for trials.tsv: individual, pooled or normative. Default: individual.
-        fix: Hold a parameter.
+        latents_at: Parameters for trials.tsv: individual, pooled or normative. Default: 'individual'.
+        fix: Hold parameters: `fix={"lapse": 0.1}`.
         free: Free a parameter that is usually fixed.
-        bound: Other bounds.
-        prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column. NAME=A,B crosses two.
+        bound: Other bounds: `bound={"motor_noise": (0.1, 20)}`.
+        prior: A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. None in their place removes one.
+        split: A value for each level of a column: `split={"learning_rate": "drug"}`. A list crosses two columns.
         starts: Starting points a person.
-        hierarchical: Pool participants, by EM or by sampling.
-        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
+        hierarchical: Pool participants, by EM ("em") or by sampling ("nuts").
+        within: In a hierarchical fit, a column that moves every parameter within people, `within="drug"`, or only some: `within={"learning_rate": "drug"}`.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
-        where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
-        column: The column that has a role.
-        scale: The response scale's ends.
+        where: Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. A column's name alone keeps those where it is filled.
+        column: The column that has each role: `column={"prediction": "bucket"}`.
+        scale: The response scale's ends: `scale=(0, 100)`.
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
@@ -109,10 +109,10 @@ def analyze(
         decimal: The decimal mark, if 1,234 could be read two ways.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
         test_model: Test this model, chosen beforehand, in place of the best.
-        contrast: Test two parameters against each other.
+        contrast: Test pairs of parameters against each other: `contrast=[("learning_rate_positive", "learning_rate_negative")]`.
         recovery: People simulated a model (50; 200 for the tested one). 0 skips recovery.
     """
 
@@ -167,22 +167,22 @@ def check(
 
     Args:
         data: A file or folder of trials, a DataFrame, a study from `read`, or earlier results.
-        model: A model, or FILE.py:OBJECT. Options for it alone go in its quotes: "q1 --free lapse".
-        set: Simulate everyone with this value.
-        fix: Hold a parameter.
+        model: A model's name, a `Model`, or a list of them. `get_model` gives one of them options of its own.
+        set: Simulate everyone with these values: `set={"learning_rate": 0.3}`.
+        fix: Hold parameters: `fix={"lapse": 0.1}`.
         free: Free a parameter that is usually fixed.
-        bound: Other bounds.
-        prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column. NAME=A,B crosses two.
+        bound: Other bounds: `bound={"motor_noise": (0.1, 20)}`.
+        prior: A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. None in their place removes one.
+        split: A value for each level of a column: `split={"learning_rate": "drug"}`. A list crosses two columns.
         starts: Starting points a person.
-        hierarchical: Pool participants, by EM or by sampling.
-        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
+        hierarchical: Pool participants, by EM ("em") or by sampling ("nuts").
+        within: In a hierarchical fit, a column that moves every parameter within people, `within="drug"`, or only some: `within={"learning_rate": "drug"}`.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
-        where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
-        column: The column that has a role.
-        scale: The response scale's ends.
+        where: Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. A column's name alone keeps those where it is filled.
+        column: The column that has each role: `column={"prediction": "bucket"}`.
+        scale: The response scale's ends: `scale=(0, 100)`.
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
@@ -204,7 +204,7 @@ def check(
         decimal: The decimal mark, if 1,234 could be read two ways.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
         repeats: Simulations a person. Default: 10.
     """
@@ -220,10 +220,10 @@ def demo(
     """Simulate a small study in which the groups differ, and analyse it.
 
     Args:
-        task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. Default: helicopter.
+        task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. Default: 'helicopter'.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
     """
 
@@ -267,9 +267,9 @@ def describe(
         parametric: ANOVA and t-tests in place of rank tests.
         primary: A measure or parameter named beforehand; all else is exploratory.
         paradigm: The kind of task: prediction, rating, probability or choice.
-        where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
-        column: The column that has a role.
-        scale: The response scale's ends.
+        where: Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. A column's name alone keeps those where it is filled.
+        column: The column that has each role: `column={"prediction": "bucket"}`.
+        scale: The response scale's ends: `scale=(0, 100)`.
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
@@ -291,7 +291,7 @@ def describe(
         decimal: The decimal mark, if 1,234 could be read two ways.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
     """
 
@@ -345,22 +345,22 @@ def fit(
 
     Args:
         data: A file or folder of trials, a DataFrame, a study from `read`, or earlier results.
-        model: A model, or FILE.py:OBJECT. Options for it alone go in its quotes: "q1 --free lapse".
-        latents_at: Parameters for trials.tsv: individual, pooled or normative. Default: individual.
-        fix: Hold a parameter.
+        model: A model's name, a `Model`, or a list of them. `get_model` gives one of them options of its own.
+        latents_at: Parameters for trials.tsv: individual, pooled or normative. Default: 'individual'.
+        fix: Hold parameters: `fix={"lapse": 0.1}`.
         free: Free a parameter that is usually fixed.
-        bound: Other bounds.
-        prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column. NAME=A,B crosses two.
+        bound: Other bounds: `bound={"motor_noise": (0.1, 20)}`.
+        prior: A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. None in their place removes one.
+        split: A value for each level of a column: `split={"learning_rate": "drug"}`. A list crosses two columns.
         starts: Starting points a person.
-        hierarchical: Pool participants, by EM or by sampling.
-        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
+        hierarchical: Pool participants, by EM ("em") or by sampling ("nuts").
+        within: In a hierarchical fit, a column that moves every parameter within people, `within="drug"`, or only some: `within={"learning_rate": "drug"}`.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
-        where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
-        column: The column that has a role.
-        scale: The response scale's ends.
+        where: Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. A column's name alone keeps those where it is filled.
+        column: The column that has each role: `column={"prediction": "bucket"}`.
+        scale: The response scale's ends: `scale=(0, 100)`.
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
@@ -382,7 +382,7 @@ def fit(
         decimal: The decimal mark, if 1,234 could be read two ways.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
     """
 
@@ -427,26 +427,26 @@ def power(
     Args:
         task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. By default the pilot's, or helicopter.
         model: By default the pilot's, or the task's usual model.
-        effect: A parameter's means in two groups, or at the first factor's levels.
-        set: Simulate everyone with this value.
+        effect: A parameter's means in two groups, or at the first factor's levels: `effect={"learning_rate": (0.4, 0.5)}`.
+        set: Simulate everyone with these values: `set={"learning_rate": 0.3}`.
         schedule: The effort task's points and thresholds.
-        factor: Everyone does the task at each level. Several cross.
+        factor: Everyone does the task at each level: `factor={"drug": ["placebo", "active"]}`. Several cross.
         correlation: Of a person's true values in two conditions; by default 0.7.
-        confidence_scale: For a model with +confidence; by default 0 100.
+        confidence_scale: For a model with +confidence; by default (0, 100).
         parametric: ANOVA and t-tests in place of rank tests.
-        fix: Hold a parameter.
+        fix: Hold parameters: `fix={"lapse": 0.1}`.
         free: Free a parameter that is usually fixed.
-        bound: Other bounds.
-        prior: A Gaussian prior; NAME=none removes one.
+        bound: Other bounds: `bound={"motor_noise": (0.1, 20)}`.
+        prior: A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. None in their place removes one.
         starts: Starting points a person.
-        hierarchical: Pool participants, by EM or by sampling.
+        hierarchical: Pool participants, by EM ("em") or by sampling ("nuts").
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
-        participants: Sizes of a group. Default: 20,40,80.
+        participants: Sizes of a group. Default: (20, 40, 80).
         trials: A person; by default the task's.
-        ages: Test a slope: the mean goes from A to B over these ages.
+        ages: Test a slope: the effect's means are those at two ages, `ages=(8, 18)`.
         interaction: Test the first factor's interaction with this one, or with group.
         sd: The parameter's SD between people.
         pilot: Draw people like those fitted here.
@@ -490,9 +490,9 @@ def read(
     Args:
         source: A file or folder of trials, a DataFrame, a study, or earlier results.
         paradigm: The kind of task: prediction, rating, probability or choice.
-        where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
-        column: The column that has a role.
-        scale: The response scale's ends.
+        where: Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. A column's name alone keeps those where it is filled.
+        column: The column that has each role: `column={"prediction": "bucket"}`.
+        scale: The response scale's ends: `scale=(0, 100)`.
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
@@ -563,21 +563,21 @@ def recover(
 
     Args:
         data: A file or folder of trials, a DataFrame, a study from `read`, or earlier results.
-        model: A model, or FILE.py:OBJECT. Options for it alone go in its quotes: "q1 --free lapse".
-        fix: Hold a parameter.
+        model: A model's name, a `Model`, or a list of them. `get_model` gives one of them options of its own.
+        fix: Hold parameters: `fix={"lapse": 0.1}`.
         free: Free a parameter that is usually fixed.
-        bound: Other bounds.
-        prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column. NAME=A,B crosses two.
+        bound: Other bounds: `bound={"motor_noise": (0.1, 20)}`.
+        prior: A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. None in their place removes one.
+        split: A value for each level of a column: `split={"learning_rate": "drug"}`. A list crosses two columns.
         starts: Starting points a person.
-        hierarchical: Pool participants, by EM or by sampling.
-        within: In a hierarchical fit, a column that moves every parameter, or NAME, within people.
+        hierarchical: Pool participants, by EM ("em") or by sampling ("nuts").
+        within: In a hierarchical fit, a column that moves every parameter within people, `within="drug"`, or only some: `within={"learning_rate": "drug"}`.
         add_model: A model beside the defaults.
         cross_validate: Also compare the models by held-out likelihood.
         paradigm: The kind of task: prediction, rating, probability or choice.
-        where: Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.
-        column: The column that has a role.
-        scale: The response scale's ends.
+        where: Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. A column's name alone keeps those where it is filled.
+        column: The column that has each role: `column={"prediction": "bucket"}`.
+        scale: The response scale's ends: `scale=(0, 100)`.
         circular: The scale is a circle.
         outcome_scale: The outcomes' range, or where no and yes lie on the scale.
         outcome_units: Whether that range is in the responses' units, if the data leave it open.
@@ -599,7 +599,7 @@ def recover(
         decimal: The decimal mark, if 1,234 could be read two ways.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
         recovery: People a model (50; 200 for the best).
     """
@@ -625,7 +625,7 @@ def replicate(
         starts: Starting points a person.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
     """
 
@@ -661,24 +661,24 @@ def simulate(
     `shift=[("learning_rate", 0.15, {"drug": "active"})]` plants an effect.
 
     Args:
-        task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. Default: helicopter.
+        task: helicopter, helicopter-shifting, effort, probability, bandit, reversal or restless. Default: 'helicopter'.
         model: By default the task's usual model.
         participants: How many. Default: 30.
-        set: Simulate everyone with this value.
+        set: Simulate everyone with these values: `set={"learning_rate": 0.3}`.
         schedule: The effort task's points and thresholds.
-        factor: Everyone does the task at each level. Several cross.
+        factor: Everyone does the task at each level: `factor={"drug": ["placebo", "active"]}`. Several cross.
         correlation: Of a person's true values in two conditions; by default 0.7.
-        confidence_scale: For a model with +confidence; by default 0 100.
-        fix: Hold a parameter.
+        confidence_scale: For a model with +confidence; by default (0, 100).
+        fix: Hold parameters: `fix={"lapse": 0.1}`.
         free: Free a parameter that is usually fixed.
-        bound: Other bounds.
-        prior: A Gaussian prior; NAME=none removes one.
-        split: A value for each level of a column. NAME=A,B crosses two.
+        bound: Other bounds: `bound={"motor_noise": (0.1, 20)}`.
+        prior: A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. None in their place removes one.
+        split: A value for each level of a column: `split={"learning_rate": "drug"}`. A list crosses two columns.
         seed: Seed of all draws. Default: 0.
         scheduler: Fit on this Dask cluster.
-        progress: Show progress: True, False, or in a notebook only. Default: notebook.
+        progress: Show progress: True, False, or in a notebook only. Default: 'notebook'.
         checkpoint: A folder for finished fits, from which a run goes on.
         trials: A person; by default the task's own.
         groups: Each group's means of some parameters.
-        shift: Add to a parameter's mean at some levels.
+        shift: Add to a parameter's mean at some levels: `shift=[("learning_rate", 0.15, {"drug": "active"})]`.
     """

@@ -1,6 +1,8 @@
 """Every call's options come from one declaration: keyword, flag, check, default and help."""
 
+import ast
 import inspect
+import re
 
 import pytest
 from typer.main import get_command
@@ -18,7 +20,7 @@ def test_each_option_is_a_flag_and_a_line_of_help(call):
     flags = {option.opts[0]: option for option in COMMANDS[call].params}
     function = getattr(dr, call)
     for name, option in declared(CALLS[call]).items():
-        assert f"    {name}: {option.line}" in function.__doc__
+        assert f"    {name}: {option.python_line}" in function.__doc__
         if name not in ("progress", "checkpoint") and (call, name) != ("simulate", "groups"):
             assert flags[flag_of(name)].help.startswith(option.line)
     parameters = inspect.signature(function).parameters
@@ -26,6 +28,17 @@ def test_each_option_is_a_flag_and_a_line_of_help(call):
     rest = function.__annotations__["options"].__args__[0]
     named = function.__annotations__.keys() - {"options", "return"}
     assert named | rest.__annotations__.keys() == parameters.keys()
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_help_in_python_shows_keywords_that_work_and_no_flags(call):
+    for name, option in declared(CALLS[call]).items():
+        assert not re.search(r"--\w|\b(NAME|COLUMN|FILE)\b", option.python_line)
+        examples = re.findall(r"`(\w+)=(.+?)`", option.python_line)
+        assert examples or "=" not in (option.metavar or "")
+        for keyword, value in examples:
+            assert keyword == name
+            assert option.form.check(ast.literal_eval(value))
 
 
 @pytest.mark.parametrize("name", COMMANDS)

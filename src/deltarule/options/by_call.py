@@ -46,7 +46,13 @@ class AnalyzeOptions(Hypotheses, FitOptions, total=False):
     ]
     contrast: Annotated[
         Sequence[tuple[str, str]] | None,
-        Option("Test two parameters against each other.", "NAME:NAME", forms.CONTRASTS),
+        Option(
+            "Test two parameters against each other.",
+            "NAME:NAME",
+            forms.CONTRASTS,
+            in_python="Test pairs of parameters against each other: "
+            '`contrast=[("learning_rate_positive", "learning_rate_negative")]`.',
+        ),
     ]
     recovery: Annotated[
         int | None,
@@ -80,7 +86,13 @@ class SimulateOptions(NewStudy, ModelChanges, Running, total=False):
     ]
     shift: Annotated[
         Sequence[tuple[str, float, Mapping[str, str]]] | None,
-        Option("Add to a parameter's mean at some levels.", "NAME=X,FACTOR=LEVEL", forms.SHIFTS),
+        Option(
+            "Add to a parameter's mean at some levels.",
+            "NAME=X,FACTOR=LEVEL",
+            forms.SHIFTS,
+            in_python="Add to a parameter's mean at some levels: "
+            '`shift=[("learning_rate", 0.15, {"drug": "active"})]`.',
+        ),
     ]
 
 
@@ -100,7 +112,12 @@ class PowerOptions(NewStudy, Parametric, Constraints, Search, Running, total=Fal
     ]
     ages: Annotated[
         tuple[float, float] | None,
-        Option("Test a slope: the mean goes from A to B over these ages.", "LOW:HIGH", forms.AGES),
+        Option(
+            "Test a slope: the mean goes from A to B over these ages.",
+            "LOW:HIGH",
+            forms.AGES,
+            in_python="Test a slope: the effect's means are those at two ages, `ages=(8, 18)`.",
+        ),
     ]
     interaction: Annotated[
         str | None,
@@ -136,6 +153,8 @@ _MODELS = Option(
     'A model, or FILE.py:OBJECT. Options for it alone go in its quotes: "q1 --free lapse".',
     "NAME",
     forms.OBJECTS,
+    in_python="A model's name, a `Model`, or a list of them. `get_model` gives one of them "
+    "options of its own.",
 )
 
 CALLS: dict[str, type] = {
@@ -158,6 +177,8 @@ CALLS: dict[str, type] = {
             "NAME=A:B",
             forms.EFFECT,
             default=...,
+            in_python="A parameter's means in two groups, or at the first factor's levels: "
+            '`effect={"learning_rate": (0.4, 0.5)}`.',
         ),
         task=Option(f"{_TASKS} By default the pilot's, or helicopter.", "NAME", forms.OBJECT),
         model=Option("By default the pilot's, or the task's usual model.", "NAME", forms.OBJECT),

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from deltarule.models import Spec
 
 
-def _of_data(help: str, metavar: str | None, form: Form) -> Option:
-    return Option(help, metavar, form, in_sidecar=True)
+def _of_data(help: str, metavar: str | None, form: Form, in_python: str = "") -> Option:
+    return Option(help, metavar, form, in_sidecar=True, in_python=in_python)
 
 
 class Reading(TypedDict, total=False):
@@ -27,12 +27,32 @@ class Reading(TypedDict, total=False):
     ]
     where: Annotated[
         Sequence[str],
-        _of_data("Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.", "TEST", NAMES),
+        _of_data(
+            "Keep the rows with COLUMN=A,B or COLUMN!=A,B, or COLUMN filled.",
+            "TEST",
+            NAMES,
+            in_python='Keep the rows that pass every test: `where=["phase=main", "block!=1,2"]`. '
+            "A column's name alone keeps those where it is filled.",
+        ),
     ]
     column: Annotated[
-        Mapping[str, str], _of_data("The column that has a role.", "ROLE=NAME", COLUMNS)
+        Mapping[str, str],
+        _of_data(
+            "The column that has a role.",
+            "ROLE=NAME",
+            COLUMNS,
+            in_python='The column that has each role: `column={"prediction": "bucket"}`.',
+        ),
     ]
-    scale: Annotated[Sequence[float], _of_data("The response scale's ends.", "LOW HIGH", ENDS)]
+    scale: Annotated[
+        Sequence[float],
+        _of_data(
+            "The response scale's ends.",
+            "LOW HIGH",
+            ENDS,
+            in_python="The response scale's ends: `scale=(0, 100)`.",
+        ),
+    ]
     circular: Annotated[bool, _of_data("The scale is a circle.", None, SWITCH)]
     outcome_scale: Annotated[
         Sequence[float],
@@ -110,15 +130,33 @@ class Saving(TypedDict, total=False):
 
 class Constraints(TypedDict, total=False):
     fix: Annotated[
-        Mapping[str, float], Option("Hold a parameter.", "NAME=VALUE", forms.values("--fix"))
+        Mapping[str, float],
+        Option(
+            "Hold a parameter.",
+            "NAME=VALUE",
+            forms.values("--fix"),
+            in_python='Hold parameters: `fix={"lapse": 0.1}`.',
+        ),
     ]
     free: Annotated[Sequence[str], Option("Free a parameter that is usually fixed.", "NAME", NAMES)]
     bound: Annotated[
-        Mapping[str, tuple[float, float]], Option("Other bounds.", "NAME=LOW:HIGH", forms.BOUNDS)
+        Mapping[str, tuple[float, float]],
+        Option(
+            "Other bounds.",
+            "NAME=LOW:HIGH",
+            forms.BOUNDS,
+            in_python='Other bounds: `bound={"motor_noise": (0.1, 20)}`.',
+        ),
     ]
     prior: Annotated[
         Mapping[str, tuple[float, float] | None],
-        Option("A Gaussian prior; NAME=none removes one.", "NAME=MEAN:SD", forms.PRIORS),
+        Option(
+            "A Gaussian prior; NAME=none removes one.",
+            "NAME=MEAN:SD",
+            forms.PRIORS,
+            in_python='A Gaussian prior, by its mean and SD: `prior={"lapse": (0.1, 0.2)}`. '
+            "None in their place removes one.",
+        ),
     ]
 
 
@@ -126,7 +164,11 @@ class ModelChanges(Constraints, total=False):
     split: Annotated[
         Mapping[str, str | Sequence[str]],
         Option(
-            "A value for each level of a column. NAME=A,B crosses two.", "NAME=COLUMN", forms.SPLITS
+            "A value for each level of a column. NAME=A,B crosses two.",
+            "NAME=COLUMN",
+            forms.SPLITS,
+            in_python='A value for each level of a column: `split={"learning_rate": "drug"}`. '
+            "A list crosses two columns.",
         ),
     ]
 
@@ -137,7 +179,13 @@ class Starts(TypedDict, total=False):
 
 class Search(Starts, total=False):
     hierarchical: Annotated[
-        str | None, Option("Pool participants, by EM or by sampling.", "em|nuts", NAME)
+        str | None,
+        Option(
+            "Pool participants, by EM or by sampling.",
+            "em|nuts",
+            NAME,
+            in_python='Pool participants, by EM ("em") or by sampling ("nuts").',
+        ),
     ]
 
 
@@ -148,6 +196,8 @@ class Estimation(ModelChanges, Search, total=False):
             "In a hierarchical fit, a column that moves every parameter, or NAME, within people.",
             "[NAME=]COLUMN",
             forms.WITHIN,
+            in_python="In a hierarchical fit, a column that moves every parameter within people, "
+            '`within="drug"`, or only some: `within={"learning_rate": "drug"}`.',
         ),
     ]
     add_model: Annotated[
@@ -185,7 +235,12 @@ class Hypotheses(Parametric, total=False):
 class Simulation(TypedDict, total=False):
     set: Annotated[
         Mapping[str, float] | None,
-        Option("Simulate everyone with this value.", "NAME=VALUE", forms.values("--set")),
+        Option(
+            "Simulate everyone with this value.",
+            "NAME=VALUE",
+            forms.values("--set"),
+            in_python='Simulate everyone with these values: `set={"learning_rate": 0.3}`.',
+        ),
     ]
 
 
@@ -196,7 +251,13 @@ class NewStudy(Simulation, total=False):
     ]
     factor: Annotated[
         Mapping[str, Sequence[str]] | None,
-        Option("Everyone does the task at each level. Several cross.", "NAME=A,B", forms.FACTORS),
+        Option(
+            "Everyone does the task at each level. Several cross.",
+            "NAME=A,B",
+            forms.FACTORS,
+            in_python="Everyone does the task at each level: "
+            '`factor={"drug": ["placebo", "active"]}`. Several cross.',
+        ),
     ]
     correlation: Annotated[
         float | None,
@@ -206,5 +267,10 @@ class NewStudy(Simulation, total=False):
     ]
     confidence_scale: Annotated[
         Sequence[float] | None,
-        Option("For a model with +confidence; by default 0 100.", "LOW HIGH", ENDS),
+        Option(
+            "For a model with +confidence; by default 0 100.",
+            "LOW HIGH",
+            ENDS,
+            in_python="For a model with +confidence; by default (0, 100).",
+        ),
     ]

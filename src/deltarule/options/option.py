@@ -17,14 +17,22 @@ class Option:
     """Whether it is a fact about the data, which may be declared beside them."""
     default: Any = None
     """The value if none is given, or `...` if one must be."""
+    in_python: str = ""
+    """The keyword's help, where its value is written unlike the flag's."""
 
     @property
     def line(self) -> str:
-        """The help, with any default."""
-        if self.default in (None, ...):
-            return self.help
+        """The flag's help, with any default."""
         values = self.default if isinstance(self.default, tuple) else [self.default]
-        return f"{self.help} Default: {','.join(map(str, values))}."
+        return self._with_default(self.help, ",".join(map(str, values)))
+
+    @property
+    def python_line(self) -> str:
+        """The keyword's help, with any default."""
+        return self._with_default(self.in_python or self.help, repr(self.default))
+
+    def _with_default(self, help: str, shown: str) -> str:
+        return help if self.default in (None, ...) else f"{help} Default: {shown}."
 
 
 def flag_of(name: str) -> str:
@@ -39,6 +47,7 @@ def declared(group: type) -> dict[str, Option]:
 def checked(group: type, given: Mapping[str, Any]) -> Any:
     """The options in the forms that the code uses, with defaults for those that say nothing.
 
+    >>> from deltarule.options import Reading
     >>> checked(Reading, {"by": "drug", "scale": [0, 1], "circular": False, "sheet": None})
     {'by': ('drug',), 'scale': (0.0, 1.0)}
     """

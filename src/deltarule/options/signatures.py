@@ -41,7 +41,7 @@ def lists_options(call: Call) -> Call:
         if name not in own
     ]
     call.__signature__ = signature.replace(parameters=[*own.values(), *keywords])  # type: ignore[attr-defined]
-    lines = ARGUMENTS | {name: option.line for name, option in options.items()}
+    lines = ARGUMENTS | {name: option.python_line for name, option in options.items()}
     listed = "".join(f"\n    {name}: {lines[name]}" for name in inspect.signature(call).parameters)
     call.__doc__ = f"{inspect.cleandoc(call.__doc__ or '')}\n\nArgs:{listed}"
     return call
