@@ -3,11 +3,14 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from deltarule.report.drawing import colours, draw
-from deltarule.report.panels import bars, points_by_group
+from deltarule.report.panels import bars, points_by_group, scatter, share_matrix
 from deltarule.report.style import styled
+from deltarule.report.svg import fix_axes
 
 LONG = "children with a diagnosis of depression, wave {}"
 
@@ -45,6 +48,31 @@ def test_the_report_draws_each_panel_once():
     figure = draw("test", "", [lambda ax: ax.figure.canvas.mpl_connect("draw_event", draws.append)])
     assert figure.svg == figure.svg
     assert len(draws) == 1
+
+
+def test_fixed_axes_look_and_lie_as_matplotlibs_own():
+    slanted = points_by_group({LONG.format(i): [-1, 0.5] for i in range(4)}, "Title", "Weight")
+    panels = [
+        slanted,
+        bars({LONG: 3, "b": 9}, "Bars", "Length"),
+        lambda ax: ax.set(xscale="log", xlim=(1, 50), yticks=[], ylabel="No ticks"),
+        share_matrix(pd.DataFrame(np.eye(2), ["a", "b"], ["a", "b"]), "", "Columns", "Rows"),
+        scatter([0, 1000], [1e9, 3e9], "A power of ten stands apart", "x", "y"),
+        slanted,
+    ]
+
+    def pixels(fixed):
+        plot = draw("test", "", panels, columns=2).plot()
+        canvas = FigureCanvasAgg(plot)
+        if fixed:
+            fix_axes(plot, canvas.get_renderer())
+        canvas.draw()
+        n_own = sum(axis.get_visible() for ax in plot.axes for axis in (ax.xaxis, ax.yaxis))
+        return np.array(canvas.buffer_rgba()), n_own
+
+    (ours, n_left), (theirs, _) = pixels(True), pixels(False)
+    assert n_left == 2  # the one with minor ticks, and the one with a power of ten
+    np.testing.assert_array_equal(ours, theirs)
 
 
 @pytest.mark.parametrize("groups", [2, 7])

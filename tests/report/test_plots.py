@@ -13,6 +13,7 @@ import pytest
 import deltarule as dr
 from deltarule.report import attention
 from deltarule.report.key_findings import key_findings
+from deltarule.report.svg import svg_of
 from deltarule.report.trials import MOST_TICKS, TrialAxis
 from deltarule.wording import p_value
 
@@ -25,7 +26,7 @@ def test_each_figure_of_the_report_is_one_call(report):
     for name in ("parameters", "model_recovery"):
         plot = loaded.plot(name)
         assert isinstance(plot, matplotlib.figure.Figure)
-        assert plot.final_svg() == (report.parent / f"figures/{name}.svg").read_bytes()
+        assert svg_of(plot) == (report.parent / f"figures/{name}.svg").read_bytes()
 
 
 def test_a_figure_without_its_caption_says_that_p_is_corrected(results):

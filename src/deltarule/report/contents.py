@@ -1,7 +1,7 @@
 """The result tables, and the facts that every part of the report takes from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ CRITERIA = {"summed_bic": "summed BIC", "integrated_bic": "integrated BIC"}
 class Contents:
     tables: Mapping[str, pd.DataFrame]
     run: Mapping[str, Any]
+    _tests: dict[tuple[str, bool], pd.DataFrame] = field(default_factory=dict, init=False)
 
     def table(self, name: str, **where: Any) -> pd.DataFrame:
         """The rows with the given values; empty if the table is absent.
@@ -170,6 +171,11 @@ class Contents:
         `found` is the verdict, and `overall` marks a test of everyone rather than of some groups.
         A model that was tested for an asymmetry alone has none here.
         """
+        if (model, weights) not in self._tests:
+            self._tests[model, weights] = self._marked_tests(model, weights)
+        return self._tests[model, weights].copy(deep=False)
+
+    def _marked_tests(self, model: str, weights: bool) -> pd.DataFrame:
         tests = self.table("tests")
         aside = [a["model"] for a in self.run.get("asymmetries", ()) if a["contrasts_alone"]]
         if tests.empty or model in aside or (model and self.run.get("hierarchical")):

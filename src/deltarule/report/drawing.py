@@ -13,11 +13,19 @@ from matplotlib.axis import Axis
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from deltarule.report.page import Figure
-from deltarule.report.style import FAINT, INK, MUTED, PALETTE, SCREEN_DPI, Plot, measuring
+from deltarule.report.style import (
+    FAINT,
+    INK,
+    MUTED,
+    PALETTE,
+    SCREEN_DPI,
+    Plot,
+    measuring,
+    text_size,
+)
 
 __all__ = ["FAINT", "INK", "MUTED", "PALETTE", "Panel", "colours", "draw", "shortened"]
 
@@ -176,9 +184,9 @@ def _names(axis: Axis) -> list[Text]:
 
 def _width(text: Text, words: str | None = None) -> float:
     """Of the text, or of other words in its font."""
-    measure, font = text_to_path.get_text_width_height_descent, text.get_fontproperties()
+    font = text.get_fontproperties().copy()
     lines = (text.get_text() if words is None else words).split("\n")
-    return max(measure(line, font, False)[0] if line else 0 for line in lines) / 72
+    return max(text_size(line, font, False)[0] if line else 0 for line in lines) / 72
 
 
 def _words(line: str) -> list[str]:

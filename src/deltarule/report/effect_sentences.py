@@ -8,7 +8,7 @@ import pandas as pd
 
 from deltarule.analysis.factor_tests import FACTOR, GROUP, PAIR_OF_LEVELS, Pair
 from deltarule.analysis.group_tests import contrasts_in, difference_name
-from deltarule.analysis.measures import by_person, per_person
+from deltarule.analysis.measures import per_person
 from deltarule.analysis.repeated_measures import DIFFERENCE
 from deltarule.study import ALL
 from deltarule.wording import decimal, in_full, number, p_value, when
@@ -177,7 +177,7 @@ def _tested_values(test: Any, tests: pd.DataFrame, long: pd.DataFrame) -> pd.Ser
     if rows.empty:
         return pd.Series(dtype=float)
     if not (column or pair):
-        return by_person(rows).iloc[:, 0].dropna()
+        return per_person(rows).set_index("participant")["value"]
     people = per_person(rows, *["session"] * (column == "session"))
     wide = people.pivot(index="participant", columns=column or "measure", values="value")
     first, second = pair or _levels_subtracted(test, tests)

@@ -54,7 +54,9 @@ class Figure:
 
     @cached_property
     def svg(self) -> bytes:
-        return self.plot().final_svg()
+        from deltarule.report.svg import svg_of  # matplotlib, which a page of text does without
+
+        return svg_of(self.plot())
 
     @property
     def points(self) -> int:

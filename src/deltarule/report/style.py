@@ -4,12 +4,15 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
 from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
 from matplotlib.backend_bases import RendererBase
+from matplotlib.font_manager import FontProperties
 from matplotlib.rcsetup import cycler
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -48,17 +51,23 @@ SAVING: dict[Any, Any] = {
 SCREEN_DPI = 120
 
 
-def styled(*further: dict[str, Any]) -> AbstractContextManager[None]:
-    return matplotlib.style.context(["default", STYLE, SAVING, *further])
+def styled() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", STYLE, SAVING])
 
 
 @contextmanager
 def measuring() -> Iterator[None]:
-    """Our style, with text measured as an SVG file will have it."""
-    with styled({"savefig.format": "svg"}), warnings.catch_warnings():
+    """Our style, for text that an SVG file will hold as text."""
+    with styled(), warnings.catch_warnings():
         # The reader's own fonts draw the text. Ours only estimate its size.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         yield
+
+
+@lru_cache(4096)
+def text_size(line: str, font: FontProperties, ismath: Any) -> tuple[float, float, float]:
+    """Width, height and descent in points, while `measuring`. Most labels come up many times."""
+    return text_to_path.get_text_width_height_descent(line, font, ismath)
 
 
 class Plot(matplotlib.figure.Figure):
@@ -80,16 +89,3 @@ class Plot(matplotlib.figure.Figure):
         buffer = io.BytesIO()
         self.savefig(buffer, format="png", dpi=2 * SCREEN_DPI)  # sharp on a dense screen
         return buffer.getvalue(), {"width": round(self.get_figwidth() * SCREEN_DPI)}
-
-    def final_svg(self) -> bytes:
-        """The report's file. The layout is fixed from here on."""
-        buffer = io.BytesIO()
-        with measuring():
-            self.set_dpi(72)
-            if engine := self.get_layout_engine():
-                engine.execute(self)
-            self.set_layout_engine(None)  # or saving would draw everything twice
-            for ax in self.axes:  # the solver's last digits vary, and would change the file
-                ax.set_position(Bbox(ax.get_position().get_points().round(6)))
-            self.savefig(buffer, metadata={"Date": None, "Creator": None})
-        return buffer.getvalue()

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from deltarule.errors import InputError, unknown
@@ -72,7 +71,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
 
 def _steps(values: np.ndarray, low: float, high: float) -> list[int | None]:
     steps = ((values - low) / (high - low) * STEPS).round()
-    return pd.array(steps, dtype="Int64").to_numpy(object, na_value=None).tolist()
+    return np.where(np.isnan(steps), None, np.nan_to_num(steps).astype(int)).tolist()
 
 
 def figure(
