@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from deltarule.analysis.bins import bins_of, means_in_bins
 from deltarule.analysis.checks import predictive_check
+from deltarule.analysis.measures import compute_measures
 from deltarule.inference import draw_values, simulate_study
+from deltarule.inference.simulation import simulator
 from deltarule.models import get_model
-from deltarule.paradigms import get_task
+from deltarule.paradigms import PARADIGMS, get_task
 from deltarule.study import Scale
 
 MODEL = get_model("fixed-rate+perseveration")
@@ -94,3 +97,16 @@ def test_a_person_with_two_sessions_counts_once(small):
     twice = replace(study, data=paired(study.data))
     checks = predictive_check(twice, MODEL, paired(values), seed=0)["checks"]
     assert set(checks.query("group == 'all'")["n"]) == {12}
+
+
+@pytest.mark.parametrize("paradigm", PARADIGMS.values(), ids=list(PARADIGMS))
+def test_what_repeats_share_depends_on_no_response(paradigm):
+    task = paradigm.example_task
+    design, model = task.design(["a", "b", "c"], seed=0, trials=40), get_model(task.model)
+    values = draw_values(design, model, seed=0)
+    study = simulate_study(design, model, values)
+    simulate, bins = simulator(study, model, values), bins_of(study, paradigm.curves)
+    for repeat in ("first", "second"):
+        shared, alone = simulate(0, repeat), simulate_study(study, model, values, purpose=repeat)
+        assert compute_measures(shared).equals(compute_measures(alone))
+        np.testing.assert_equal(means_in_bins(shared, bins), means_in_bins(alone, bins))

@@ -24,7 +24,7 @@ def test_unseen_outcomes_follow_the_schedule_of_their_own_arm(arm):
         }
     )
     study = dr.read(frame)
-    drawn = pd.Series(payoffs(study, 0, "test")[:, 1]).where(unknown_payoffs(study)[:, 1])
+    drawn = pd.Series(payoffs(study)(0, "test")[:, 1]).where(unknown_payoffs(study)[:, 1])
     means = drawn.groupby(study.data[arm]).mean()
     assert means.to_dict() == pytest.approx({"easy": 0.1, "hard": 0.4}, abs=0.06)
 

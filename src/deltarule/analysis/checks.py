@@ -1,19 +1,19 @@
 """Predictive checks: what people did, beside what a model does on the same trials."""
 
-from collections import ChainMap
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from deltarule.analysis.measures import compute_measures
+from deltarule.analysis.bins import Bins, bins_of, means_in_bins
+from deltarule.analysis.measures import measures_by_strata
 from deltarule.inference.simulation import simulator
 from deltarule.models import Model
 from deltarule.options import REPEATS
-from deltarule.paradigms import Curve, paradigm_of
+from deltarule.paradigms import Curve, Measure, paradigm_of
 from deltarule.paradigms.paradigm import CURVES
+from deltarule.paradigms.strata import Strata
 from deltarule.study import ALL, Study
 
 NEAR = 0.5
@@ -32,16 +32,17 @@ def predictive_check(
     if "confidence" not in (response.observation.column for response in model.responses):
         # A simulation would only replay the recorded ratings, which checks nothing.
         study = replace(study, scale=replace(study.scale, confidence=None))
-    edges = _edges(study)
-    points = _binned(study, edges)
-    edges = {curve: edges[curve] for curve in points}
-    measures, binned, simulate = [], [], simulator(study, model, values)
+    study = study.repeater()({})
+    bins, simulate = bins_of(study, paradigm_of(study).curves), simulator(study, model, values)
+    measures, means = [], []
     for repeat in range(repeats):
         simulated = simulate(seed, f"check {repeat}")
         measures.append(_measures(simulated))
-        binned.append(_binned(simulated, edges))
+        means.append(means_in_bins(simulated, bins))
 
-    checks = _compare(*_align(_measures(study), measures), ["measure", "condition"])
+    repeated = pd.DataFrame(np.transpose(measures), _measure_keys(simulated))
+    observed = pd.Series(_measures(study), _measure_keys(study))
+    checks = _compare(observed, repeated, ["measure", "condition"])
     inside = checks["observed"].between(checks["low"], checks["high"])
     checks["verdict"] = np.select(
         [inside, checks["misfit"].abs() <= NEAR], ["inside", "near"], "fails"
@@ -49,10 +50,13 @@ def predictive_check(
     checks["z"] = checks.pop("z")  # last, so that the earlier columns keep their places
     tables = {"checks": checks}
 
-    for curve, observed in points.items():
-        simulations = [each.get(curve, observed[:0])["y"] for each in binned]
-        rows = _compare(*_align(observed["y"], simulations), ["bin"]).drop(columns=["misfit", "z"])
-        tables[curve.table] = pd.concat([tables.get(curve.table), _along(curve, rows, observed)])
+    for curve, own in means_in_bins(study, bins).items():
+        repeated = pd.DataFrame(
+            np.transpose([each[curve].ravel() for each in means]), bins[curve].keys(simulated)
+        )
+        rows = _compare(pd.Series(own.ravel(), bins[curve].keys(study)), repeated, ["bin"])
+        rows = _along(curve, rows.drop(columns=["misfit", "z"]), bins[curve])
+        tables[curve.table] = pd.concat([tables.get(curve.table), rows])
 
     for table in tables.values():
         table.insert(1, "model", model.name)
@@ -61,23 +65,19 @@ def predictive_check(
 
 def observed_curves(study: Study) -> pd.DataFrame | None:
     """The table `curves` without any model: the mean of people's means, by group and for all."""
-    edges = {curve: each for curve, each in _edges(study).items() if curve.table == CURVES}
-    parts = []
-    for curve, observed in _binned(study, edges).items():
-        people = observed["y"].groupby(["group", "participant", "bin"]).mean().reset_index()
+    bins, parts = bins_of(study, [c for c in paradigm_of(study).curves if c.table == CURVES]), []
+    for curve, own in means_in_bins(study, bins).items():
+        observed = pd.Series(own.ravel(), bins[curve].keys(study), name="y").dropna()
+        people = observed.groupby(["group", "participant", "bin"]).mean().reset_index()
         means = _with_everyone(people).groupby(["group", "bin"])["y"].agg(n="size", observed="mean")
-        parts.append(_along(curve, means.reset_index(), observed))
+        parts.append(_along(curve, means.reset_index(), bins[curve]))
     return _in_group_order(pd.concat(parts), study) if parts else None
 
 
-def _edges(study: Study) -> dict[Curve, np.ndarray | None]:
-    return {curve: curve.edges and curve.edges(study) for curve in paradigm_of(study).curves}
-
-
-def _along(curve: Curve, rows: pd.DataFrame, observed: pd.DataFrame) -> pd.DataFrame:
+def _along(curve: Curve, rows: pd.DataFrame, bins: Bins) -> pd.DataFrame:
     """The rows with their place on the curve, and not their bin."""
     x = "x" if curve.table == CURVES else curve.x
-    rows.insert(1, x, rows.pop("bin").map(observed["x"].groupby("bin").mean()))
+    rows.insert(1, x, bins.middles[rows.pop("bin")])
     if curve.table == CURVES:
         rows.insert(1, "curve", curve.name)
     return rows.sort_values(x)
@@ -94,33 +94,23 @@ def _with_everyone(people: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([people[people["group"] != ALL], people.assign(group=ALL)])
 
 
-def _measures(study: Study) -> pd.Series:
-    keys = ["group", "participant", "session", "measure", "condition"]
-    return compute_measures(study, simulated_only=True).set_index(keys)["value"]
+def _checked(study: Study) -> list[tuple[Strata, list[Measure]]]:
+    parts = study.by_design(_checked, lambda: measures_by_strata(study, simulated_only=True))
+    return [(replace(strata, shared={}), some) for strata, some in parts]
 
 
-def _binned(study: Study, edges: dict[Curve, np.ndarray | None]) -> dict[Curve, pd.DataFrame]:
-    """For each of these curves that the study has, each session's mean `x` and `y` in each bin."""
-    known: ChainMap[str, Any] = ChainMap({**paradigm_of(study).variables(study)}, study.data)
-    people, binned = study.data[["group", "participant", "session"]], {}
-    for curve, between in edges.items():
-        own = known.new_child({**curve.variables(study)})
-        weight = own[curve.weight] if curve.weight else 1.0
-        table = people.assign(x=own[curve.x], y=own[curve.y] * weight, weight=weight)
-        table = table.dropna(subset=["x", "y"])
-        if len(table):
-            table["bin"] = table["x"] if between is None else np.searchsorted(between, table["x"])
-            means = table.groupby([*people, "bin"], sort=False).mean()
-            binned[curve] = means.assign(y=means["y"] / means["weight"])
-    return binned
+def _measures(study: Study) -> np.ndarray:
+    found = [each.compute(study, strata) for strata, some in _checked(study) for each in some]
+    return np.concatenate(found)
 
 
-def _align(observed: pd.Series, repeats: list[pd.Series]) -> tuple[pd.Series, pd.DataFrame]:
-    """The rows that were both observed and simulated, with a column a repeat."""
-    observed = observed.dropna()
-    repeated = pd.concat([each.reindex(observed.index) for each in repeats], axis=1)
-    both = repeated.count(axis=1) > 1
-    return observed[both], repeated[both]
+def _measure_keys(study: Study) -> pd.MultiIndex:
+    """What each of `_measures` is."""
+    tables = [
+        strata.table({each.name: np.zeros(len(strata.labels)) for each in some})
+        for strata, some in _checked(study)
+    ]
+    return pd.MultiIndex.from_frame(pd.concat(tables).drop(columns="value"))
 
 
 def _compare(observed: pd.Series, repeated: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -129,35 +119,43 @@ def _compare(observed: pd.Series, repeated: pd.DataFrame, keys: list[str]) -> pd
     People are simulated independently, so the variance of a group's mean follows from each
     person's own. That needs far fewer repeats than quantiles of the mean would.
     """
-    count = repeated.count(axis=1)
-    sessions = pd.DataFrame(
-        {
-            "observed": observed,
-            "simulated": repeated.mean(axis=1),
-            "variance": repeated.var(axis=1) * (1 + 1 / count),
-            "freedom": count - 1,
-        }
+    draws = repeated.reindex(observed.index).to_numpy()
+    count = (~np.isnan(draws)).sum(axis=1)
+    both = observed.notna().to_numpy() & (count > 1)
+    draws, count = draws[both], count[both]
+    people = _alike(observed.index[both].to_frame(index=False), ["group", "participant", *keys])
+    seen, simulated, variance, freedom = people.mean(
+        [
+            observed.to_numpy()[both],
+            np.nanmean(draws, axis=1),
+            np.nanvar(draws, axis=1, ddof=1) * (1 + 1 / count),
+            count - 1,
+        ]
     )
-    of_person = sessions.groupby(["group", "participant", *keys], sort=False)
-    people = of_person.mean()
-    people["variance"] /= of_person.size()
-    people = people.assign(weight=people["variance"] ** 2 / people["freedom"]).reset_index()
-    groups = _with_everyone(people).groupby(["group", *keys], sort=False)
-    table = groups.agg(
-        n=("observed", "size"),
-        observed=("observed", "mean"),
-        simulated=("simulated", "mean"),
-        spread=("observed", "std"),
-        variance=("variance", "sum"),
-        weight=("weight", "sum"),
-    )
-    variance, spread = table.pop("variance"), table.pop("spread")
-    freedom = (variance**2 / table.pop("weight")).fillna(1)  # Welch-Satterthwaite
-    predictive_sd = np.sqrt(variance) / table["n"]
-    reach, miss = stdtrit(freedom, 0.975) * predictive_sd, table["simulated"] - table["observed"]
-    return table.assign(
-        low=table["simulated"] - reach,
-        high=table["simulated"] + reach,
-        misfit=miss / spread.where(spread > 0),
-        z=miss / predictive_sd.where(predictive_sd > 0),
-    ).reset_index()
+    variance /= people.count(count)
+    members = _with_everyone(people.labels)
+    groups, person = _alike(members, ["group", *keys]), members.index.to_numpy()
+    n, spread = groups.count(person), groups.sd(seen[person])
+    seen, simulated = groups.mean([seen[person], simulated[person]])
+    variance, weight = groups.total([variance[person], (variance**2 / freedom)[person]])
+    with np.errstate(invalid="ignore"):
+        freedom = np.nan_to_num(variance**2 / weight, nan=1)  # Welch-Satterthwaite
+    predictive_sd = np.sqrt(variance) / n
+    reach, miss = stdtrit(freedom, 0.975) * predictive_sd, simulated - seen
+    columns = {
+        "n": n,
+        "observed": seen,
+        "simulated": simulated,
+        "low": simulated - reach,
+        "high": simulated + reach,
+        "misfit": miss / np.where(spread > 0, spread, np.nan),
+        "z": miss / np.where(predictive_sd > 0, predictive_sd, np.nan),
+    }
+    return pd.DataFrame({**groups.labels, **columns})
+
+
+def _alike(rows: pd.DataFrame, keys: list[str]) -> Strata:
+    """The rows that share these keys, in the order in which they first appear."""
+    of_row = rows.groupby(keys, sort=False).ngroup().to_numpy()
+    first = np.unique(of_row, return_index=True)[1]
+    return Strata(rows.iloc[first][keys].reset_index(drop=True), of_row)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from deltarule.paradigms import paradigm_of
+from deltarule.paradigms import Measure, paradigm_of
 from deltarule.paradigms.strata import Strata, block_conditions, with_conditions
 from deltarule.study import ALL, Study, takes_results
 
@@ -22,6 +22,15 @@ def compute_measures(study: Study, *, simulated_only: bool = False) -> pd.DataFr
 
     Some are also given by block. `simulated_only` keeps those that a simulation can change.
     """
+    tables = [
+        strata.table({measure.name: measure.compute(study, strata) for measure in some})
+        for strata, some in measures_by_strata(study, simulated_only)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def measures_by_strata(study: Study, simulated_only: bool) -> list[tuple[Strata, list[Measure]]]:
+    """Each way in which the study is divided, with the measures to compute on it."""
     measures = [
         measure
         for measure in paradigm_of(study).measures
@@ -33,11 +42,7 @@ def compute_measures(study: Study, *, simulated_only: bool = False) -> pd.DataFr
     by_block = [measure for measure in measures if measure.by_block]
     if by_block and (names := block_conditions(study)):
         parts.append((sessions.split(study.data["block"], names.__getitem__), by_block))
-    tables = [
-        strata.table({measure.name: measure.compute(study, strata) for measure in some})
-        for strata, some in parts
-    ]
-    return pd.concat(tables, ignore_index=True)
+    return parts
 
 
 def has_numbers(study: Study, columns: Iterable[str]) -> bool:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from deltarule.errors import InputError
 from deltarule.inference.fit import Fit
-from deltarule.inference.likelihood.lanes import replay
 from deltarule.inference.likelihood.priors import GaussianPrior
 from deltarule.inference.likelihood.program import Program, observed_in
+from deltarule.inference.likelihood.replay import replayer
 from deltarule.inference.likelihood.sequences import Sequences, in_unit_order, prepare
 from deltarule.models import Model
 from deltarule.models.observations.observation import Row
@@ -45,9 +45,8 @@ def latent_variables(study: Study, model: Model, values: pd.DataFrame) -> pd.Dat
     empty = np.full(len(sequences.source), np.nan)
     found = dict.fromkeys(FIRST_COLUMNS, empty)
     if len(values):
-        found = replay(
-            trial_by_trial, sequences, *sequences.located(values, model.learner.parameters)
-        )
+        unit_ids, given = sequences.located(values, model.learner.parameters)
+        found = replayer(trial_by_trial, sequences, unit_ids, given)({})
     scored, scores = [], {}
     for place, observation in enumerate(response.observation for response in model.responses):
         later = int(observation.follows_outcome)
@@ -80,7 +79,7 @@ def log_posterior(study: Study, model: Model, values: pd.DataFrame) -> pd.DataFr
     """The log-likelihood and the log posterior of each unit in `values`."""
     sequences = prepare(study, model)
     unit_ids, given = sequences.located(values)
-    found = replay(trial_by_trial, sequences, unit_ids, given)
+    found = replayer(trial_by_trial, sequences, unit_ids, given)({})
     scores = np.sum([found[f"@score {place}"] for place in range(len(model.responses))], axis=0)
     total = np.add.reduceat(scores, sequences.units["first"].to_numpy())
     table = sequences.units[UNIT].assign(

@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
-from deltarule.inference.likelihood.lanes import replay
 from deltarule.inference.likelihood.program import Program, Values
-from deltarule.inference.likelihood.sequences import Sequences, prepare
-from deltarule.inference.search.optimiser import Indices
+from deltarule.inference.likelihood.replay import replayer
+from deltarule.inference.likelihood.sequences import prepare
 from deltarule.models import Model, Response
 from deltarule.models.observations.observation import Row, State
 from deltarule.paradigms import paradigm_of
@@ -26,41 +25,45 @@ def simulate_study(
     study: Study, model: Model, values: pd.DataFrame, *, seed: int = 0, purpose: str = "simulation"
 ) -> Study:
     """The units in `values` respond anew on the study's trials, and miss the same ones."""
-    return simulator(study, model, values)(seed, purpose)
+    # A study of its own, which shares nothing with repeats and so may be edited.
+    return replace(simulator(study, model, values)(seed, purpose))
 
 
 def simulator(study: Study, model: Model, values: pd.DataFrame) -> Callable[[int, str], Study]:
     """`simulate_study` as a function of the seed and the purpose, which is quicker to repeat."""
     sequences = prepare(study, model)
-    return partial(_simulated, study, sequences, *sequences.located(values))
-
-
-def _simulated(
-    study: Study, sequences: Sequences, unit_ids: Indices, given: Values, seed: int, purpose: str
-) -> Study:
-    model = sequences.program.model
+    unit_ids, given = sequences.located(values)
+    replayed = replayer(responses, sequences, unit_ids, given)
+    units = list(zip(sequences.labels(unit_ids), sequences.spans[unit_ids].tolist(), strict=True))
     names = [name for response in model.responses for name in _uniforms_of(response)]
-    uniforms = np.zeros((len(sequences.source), len(names)))
-    spans = sequences.units[["first", "length"]].to_numpy()[unit_ids]
-    for labels, (first, length) in zip(sequences.labels(unit_ids), spans, strict=True):
-        rng = stream(seed, *labels, model.name, purpose)
-        uniforms[first : first + length] = rng.random((length, len(names)))
-    columns = sequences.columns | dict(zip(names, uniforms.T, strict=True))
-    if (payoffs := paradigm_of(study).payoffs(study, seed, f"{model.name} {purpose}")) is not None:
-        columns["@payoffs"] = payoffs[sequences.source]
-    drawn = replay(responses, replace(sequences, columns=columns), unit_ids, given)
+    payoffs_in = paradigm_of(study).payoffs
+    payoffs = payoffs_in and payoffs_in(study)
 
-    kept = np.isin(np.arange(len(sequences.units)), unit_ids).repeat(sequences.units["length"])
-    data = sequences.study.data
-    for observation in (response.observation for response in model.responses):
-        own = drawn[observation.column]
-        if np.isnan(own[kept & pd.notna(observation.by_trial(sequences.study))]).any():
-            raise InputError(
-                f"{model.name} gives NaN in a simulation. Run check-model to see where."
-            )
-        data = data.assign(**observation.simulated(sequences.study, own, columns))
-    order = np.argsort(sequences.source)
-    return replace(study, data=data.iloc[order[kept[order]]].reset_index(drop=True))
+    kept = np.isin(np.arange(len(sequences.units)), unit_ids).repeat(sequences.spans[:, 1])
+    rows = np.flatnonzero(kept)[np.argsort(sequences.source[kept], kind="stable")]
+    recorded = sequences.study.repeater()({})
+    repeated = replace(study, data=recorded.data.iloc[rows].reset_index(drop=True)).repeater()
+    observations = [response.observation for response in model.responses]
+    asked = [kept & pd.notna(each.by_trial(recorded)) for each in observations]
+
+    def simulated(seed: int, purpose: str) -> Study:
+        uniforms = np.zeros((len(kept), len(names)))
+        for labels, (first, length) in units:
+            stream(seed, *labels, model.name, purpose).random(out=uniforms[first : first + length])
+        chance = dict(zip(names, uniforms.T, strict=True))
+        if payoffs:
+            chance["@payoffs"] = payoffs(seed, f"{model.name} {purpose}")[sequences.source]
+        drawn, new = replayed(chance), {}
+        for observation, is_asked in zip(observations, asked, strict=True):
+            own = drawn[observation.column]
+            if np.isnan(own[is_asked]).any():
+                raise InputError(
+                    f"{model.name} gives NaN in a simulation. Run check-model to see where."
+                )
+            new |= observation.simulated(recorded, own, sequences.columns | chance)
+        return repeated({name: column[rows] for name, column in new.items()})
+
+    return simulated
 
 
 def responses(program: Program, values: Any, columns: Row) -> Any:

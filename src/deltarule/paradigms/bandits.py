@@ -7,10 +7,11 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
+from deltarule.paradigms.paradigm import Payoffs
 from deltarule.paradigms.task import Columns, Demonstration, Task
 from deltarule.streams import stream
 from deltarule.study import Scale, Study
-from deltarule.study.options_on_offer import by_slot, offered_labels
+from deltarule.study.options_on_offer import by_slot, numbered_slots, places_among
 from deltarule.wording import in_full
 
 WIN_OR_NOT, POINTS = Scale(0.0, 1.0, 1.0), Scale(0.0, 100.0, 100.0)
@@ -151,12 +152,10 @@ BANDITS = (Bandit(), Reversal(), Restless())
 
 def known_payoffs(study: Study) -> np.ndarray:
     """Rows by slots: from the payoff columns, else from the outcomes that were shown, else NaN."""
-    data, labels = study.data, offered_labels(study.data)
-    taken, shown = (
-        labels.eq(data["choice"], axis=0).to_numpy(),
-        data.reindex(columns=["outcome", "forgone"]),
-    )
-    other = ~taken & taken.any(axis=1, keepdims=True) & labels.notna().to_numpy()
+    data, (slots, labels) = study.data, numbered_slots(study.data)
+    taken = (slots == places_among(labels, data["choice"])[:, None]) & (slots >= 0)
+    other = ~taken & taken.any(axis=1, keepdims=True) & (slots >= 0)
+    shown = data.reindex(columns=["outcome", "forgone"])
     seen = np.select([taken, other], shown.to_numpy(float).T[:, :, None], np.nan)
     stated = by_slot(data, "payoff")
     return seen if stated is None else np.where(np.isnan(stated), seen, stated)
@@ -165,24 +164,27 @@ def known_payoffs(study: Study) -> np.ndarray:
 def unknown_payoffs(study: Study) -> np.ndarray:
     """Rows by slots: where a simulated choice could earn an outcome that the data do not hold."""
     pays = study.data[["choice", "outcome"]].notna().all(axis=1).to_numpy()
-    return (
-        np.isnan(known_payoffs(study))
-        & offered_labels(study.data).notna().to_numpy()
-        & pays[:, None]
-    )
+    return np.isnan(known_payoffs(study)) & (numbered_slots(study.data)[0] >= 0) & pays[:, None]
 
 
-def payoffs(study: Study, seed: int, purpose: str) -> np.ndarray:
+def payoffs(study: Study) -> Payoffs:
     """What each option on offer pays. Where nobody knows, it is drawn from like trials."""
-    paid, wanted = known_payoffs(study), unknown_payoffs(study)
-    if wanted.any():
-        row, slot = np.nonzero(wanted | ~np.isnan(paid))
-        uniforms = np.empty(paid.shape)
-        for key, rows in study.data.groupby(["participant", "session"]).indices.items():
+    known, wanted = known_payoffs(study), unknown_payoffs(study)
+    if not wanted.any():
+        return lambda seed, purpose: np.nan_to_num(known, nan=study.scale.middle)
+    row, slot = np.nonzero(wanted | ~np.isnan(known))
+    sessions = study.data.groupby(["participant", "session"]).indices
+    situations, by_best = _situations(study, row, slot), by_best_option(study)[row]
+    pool, first, end = _like_trials(situations, known[row, slot], by_best)
+
+    def drawn(seed: int, purpose: str) -> np.ndarray:
+        paid, uniforms = known.copy(), np.empty(known.shape)
+        for key, rows in sessions.items():
             uniforms[rows] = stream(seed, *key, purpose, "payoffs").random(uniforms[rows].shape)
-        situations, by_best = _situations(study, row, slot), by_best_option(study)[row]
-        paid[row, slot] = _filled(situations, paid[row, slot], by_best, uniforms[row, slot])
-    return np.nan_to_num(paid, nan=study.scale.middle)
+        paid[row, slot] = pool[first + (uniforms[row, slot] * (end - first)).astype(int)]
+        return np.nan_to_num(paid, nan=study.scale.middle)
+
+    return drawn
 
 
 def by_best_option(study: Study) -> np.ndarray:
@@ -196,31 +198,30 @@ def by_best_option(study: Study) -> np.ndarray:
 
 def _situations(study: Study, row: np.ndarray, slot: np.ndarray) -> pd.DataFrame:
     """What makes these payoffs alike, as numbers."""
-    data, labels = study.data, offered_labels(study.data).to_numpy()
+    data, (slots, labels) = study.data, numbered_slots(study.data)
     sessions = data.groupby(["participant", "session"], sort=False)
     columns = data.reindex(columns=["context", "block", "condition", "best_option"])
     arms = data.filter(["group", "session"])  # which may each have a schedule of their own
     columns["arm"] = arms.groupby(list(arms), dropna=False).ngroup()
-    best = columns["best_option"].to_numpy(object)[row]
+    best = places_among(labels, columns["best_option"])[row]
     return pd.DataFrame(
         {name: pd.factorize(column)[0][row] for name, column in columns.items()}
-        | {
-            "session": sessions.ngroup().to_numpy()[row],
-            "option": pd.factorize(labels[row, slot])[0],
-        }
-        | {"is_best": best == labels[row, slot], "time": row}
+        | {"session": sessions.ngroup().to_numpy()[row], "option": slots[row, slot]}
+        | {"is_best": best == slots[row, slot], "time": row}
     )
 
 
-def _filled(
-    situations: pd.DataFrame, paid: np.ndarray, has_best: np.ndarray, uniform: np.ndarray
-) -> np.ndarray:
-    """Each unknown payoff is one of the known ones, from the first kind of like trials with enough.
+def _like_trials(
+    situations: pd.DataFrame, paid: np.ndarray, has_best: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A pool of payoffs, and where in it those begin and end from which each one is drawn.
 
+    An unknown payoff is one of the known ones, from the first kind of like trials with enough.
     Where the best option is known, everyone's trials are pooled. One person's own would mislead,
     since people leave an option after it has let them down, and so see too much of its bad luck.
     """
-    known, filled = ~np.isnan(paid), paid.copy()
+    known, pools = ~np.isnan(paid), paid
+    settled, spans = known.copy(), np.arange(len(paid)) + np.array([[0], [1]])
     everywhere = np.ones(len(paid), bool)
     alike = ["arm", "context", "best_option", "option"]
     for keys, applies, fewest in (
@@ -232,7 +233,7 @@ def _filled(
         (["context", "option"], everywhere, 1),
         (["context"], everywhere, 1),
     ):
-        if not (open_ := np.isnan(filled) & applies).any():
+        if not (open_ := ~settled & applies).any():
             continue
         kind = situations.groupby(keys).ngroup().to_numpy()
         place = kind * (situations["time"].max() + 1) + situations["time"].to_numpy()
@@ -243,8 +244,9 @@ def _filled(
             start = np.searchsorted(place[pool], place) - NEAREST // 2
             first, end = np.maximum(first, start), np.minimum(end, start + NEAREST)
         open_ &= end - first >= fewest
-        filled[open_] = paid[pool[(first + uniform * (end - first)).astype(int)[open_]]]
-    return filled
+        spans[:, open_] = len(pools) + np.array([first, end])[:, open_]
+        pools, settled = np.append(pools, paid[pool]), settled | open_
+    return pools, *spans
 
 
 def _drifts(situations: pd.DataFrame, paid: np.ndarray) -> bool:

@@ -75,7 +75,7 @@ def _history_weights(study: Study, strata: Strata) -> np.ndarray:
     history = History(study)
     slots = np.vstack([history.slots, np.full(history.slots.shape[1], -1)])
     choices = np.append(history.choice, -1)
-    outcome, forgone = np.vstack([history.valence.fillna(0), [0, 0]]).T
+    outcome, forgone = np.pad(np.nan_to_num(history.valence), [(0, 0), (0, 1)])
     predictors = []
     for rows in map(history.earlier, LAGS):  # the added last row stands for no earlier choice
         chosen = history.slot_of(choices[rows])
@@ -173,7 +173,7 @@ def _view(study: Study, latents: pd.DataFrame, follows_outcome: bool) -> View:
         slot = history.slot_of(options)
         return np.where(slot.any(axis=1), (slot * heights).sum(axis=1), np.nan)
 
-    best, chosen = height(history.option_in("best_option")), height(history.choice)
+    best, chosen = height(history.best_option), height(history.choice)
     series: list[Any] = [("Best option", "truth", best)] * bool(np.isfinite(best).any())
     series += [
         ("Choice, win", "response", np.where(history.won == 1, chosen, np.nan)),

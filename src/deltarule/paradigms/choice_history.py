@@ -1,18 +1,24 @@
 """Each choice beside those before it. As in the models, a context's history ends with its block."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from deltarule.paradigms.bandits import known_payoffs
 from deltarule.study import Study
-from deltarule.study.options_on_offer import offered_labels
+from deltarule.study.options_on_offer import numbered_slots, places_among
+from deltarule.study.study import Fact
 from deltarule.study.transitions import is_new_block
 from deltarule.study.wins import outcome_ranges
 
 BEFORE_REVERSAL, AFTER_REVERSAL = 5, 10
+
+
+def _by_design(find: Callable[["History"], Fact]) -> "cached_property[Fact]":
+    return cached_property(lambda history: history.study.by_design(find, partial(find, history)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +27,9 @@ class History:
 
     study: Study
 
-    @cached_property
+    @_by_design
     def _numbered(self) -> tuple[np.ndarray, pd.Index]:
-        slots = offered_labels(self.study.data)
-        codes, labels = pd.factorize(pd.concat([slots[name] for name in slots]))
-        return codes.reshape(slots.shape[::-1]).T, labels
+        return numbered_slots(self.study.data)
 
     @property
     def slots(self) -> np.ndarray:
@@ -40,29 +44,32 @@ class History:
     def offered(self) -> np.ndarray:
         return self.slots >= 0
 
-    def option_in(self, column: str) -> np.ndarray:
-        """Each row's place among `labels`, or -1."""
-        codes, found = pd.factorize(self._column(column))
-        return np.append(self.labels.get_indexer(found), -1)[codes]
-
     def slot_of(self, options: np.ndarray) -> np.ndarray:
         return (self.slots == options[:, None]) & self.offered
 
     @cached_property
     def choice(self) -> np.ndarray:
-        return self.option_in("choice")
+        """Each row's place among `labels`, or -1."""
+        return places_among(self.labels, self._column("choice"))
+
+    @_by_design
+    def best_option(self) -> np.ndarray:
+        return places_among(self.labels, self._column("best_option"))
 
     @cached_property
     def is_free(self) -> np.ndarray:
         """Whether the participant chose, unforced, among several options."""
-        forced = self._column("forced").eq(1).to_numpy()
-        return (self.choice >= 0) & ~forced & (self.offered.sum(axis=1) > 1)
+        return (self.choice >= 0) & self._may_choose
 
-    @cached_property
+    @_by_design
+    def _may_choose(self) -> np.ndarray:
+        return ~self._column("forced").eq(1).to_numpy() & (self.offered.sum(axis=1) > 1)
+
+    @_by_design
     def context(self) -> np.ndarray:
         return pd.factorize(self._column("context"), use_na_sentinel=False)[0]
 
-    @cached_property
+    @_by_design
     def stream(self) -> np.ndarray:
         """The same for the rows of one context in one block."""
         return _combined(is_new_block(self.study.data).cumsum(), self.context)
@@ -75,18 +82,16 @@ class History:
         return found
 
     @cached_property
-    def valence(self) -> pd.DataFrame:
+    def valence(self) -> np.ndarray:
         """`outcome` and `forgone`, from -1 at the lowest of the context's range to 1 at its top."""
-        scale = self.study.scale
-        seen = self.study.data.reindex(columns=["outcome", "forgone"]).astype(float)
-        low, high = (end[:, None] for end in outcome_ranges(self.study.data, scale.low, scale.high))
+        seen = np.array([self._column("outcome"), self._column("forgone")], float)
+        low, high = outcome_ranges(self.study.data, self.study.scale.low, self.study.scale.high)
         # Rounded, so that units cannot tip an outcome that lies in the middle.
         return ((2 * seen - (low + high)) / np.where(high > low, high - low, 1)).round(9)
 
     @cached_property
     def won(self) -> np.ndarray:
-        outcome = self.valence["outcome"].to_numpy()
-        return np.where(np.isnan(outcome), np.nan, outcome > 0)
+        return np.where(np.isnan(self.valence[0]), np.nan, self.valence[0] > 0)
 
     @cached_property
     def stayed(self) -> np.ndarray:
@@ -105,14 +110,14 @@ class History:
     def _previous(self) -> np.ndarray:
         return self.earlier(1)
 
-    @property
+    @_by_design
     def has_best_option(self) -> bool:
         return bool(self._column("best_option").notna().any())
 
     @cached_property
     def correct(self) -> np.ndarray:
         """Whether a free choice took `best_option`, where that was on offer."""
-        best = self.option_in("best_option")
+        best = self.best_option
         return np.where(self.is_free & self.slot_of(best).any(axis=1), self.choice == best, np.nan)
 
     @cached_property
@@ -132,24 +137,24 @@ class History:
     @cached_property
     def mean_outcomes(self) -> np.ndarray:
         """Rows by slots: what each option paid, on average, when chosen in this stream."""
-        outcomes = self.valence["outcome"].where(self.choice >= 0)
+        outcomes = pd.Series(self.valence[0]).where(self.choice >= 0)
         size = len(self.labels) + 1
         means = outcomes.groupby(self.stream * size + self.choice).mean().round(9)
         wanted = self.stream[:, None] * size + self.slots
         return means.reindex(wanted.ravel()).to_numpy().reshape(wanted.shape)
 
-    @cached_property
+    @_by_design
     def trial_in_context(self) -> np.ndarray:
         """From 1 in each block. A skipped trial number counts, unless its context is in doubt."""
         data = self.study.data
         steps = np.where(is_new_block(data) | self.context.any(), 1, data["trial"].diff())
         return pd.Series(steps).groupby(self.stream).cumsum().to_numpy()
 
-    @cached_property
+    @_by_design
     def trials_from_reversal(self) -> np.ndarray:
         """0 where the same options have another best one than last time. NaN far from any."""
         alike = _combined(self.stream, *np.sort(self.slots, axis=1).T)
-        best = pd.Series(self.option_in("best_option")).where(lambda option: option >= 0)
+        best = pd.Series(self.best_option).where(lambda option: option >= 0)
         before = best.groupby(alike).ffill().groupby(alike).shift()
         # Only where nothing is interleaved is a skipped trial known to have been of this kind.
         is_alone = best.groupby(alike).transform("size") == np.bincount(self.stream)[self.stream]
@@ -159,7 +164,8 @@ class History:
         return since.where(since < AFTER_REVERSAL, until[until >= -BEFORE_REVERSAL]).to_numpy()
 
     def _column(self, name: str) -> pd.Series:
-        return self.study.data.reindex(columns=[name])[name]
+        data = self.study.data
+        return data[name] if name in data else pd.Series(np.nan, data.index)
 
 
 def _combined(*codes: np.ndarray) -> np.ndarray:

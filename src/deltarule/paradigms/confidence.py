@@ -1,9 +1,8 @@
 """Ratings of confidence, without a model: how high they are, and what they go with."""
 
 import numpy as np
-import pandas as pd
 
-from deltarule.paradigms.learning_rates import trials_since_changepoint, updates
+from deltarule.paradigms.learning_rates import soon_after_changepoint, updates
 from deltarule.paradigms.paradigm import Curve, Measure
 from deltarule.paradigms.strata import Strata
 from deltarule.study import Study
@@ -37,11 +36,10 @@ MEASURES = (
 def since_changepoint(trials: int) -> Curve:
     """Over this many trials from a changepoint on."""
 
-    def variables(study: Study) -> dict[str, pd.Series]:
+    def variables(study: Study) -> dict[str, np.ndarray]:
         if not _is_rated(study):
-            return dict.fromkeys(("since", "confidence"), pd.Series(np.nan, study.data.index))
-        since = trials_since_changepoint(study)
-        return {"since": since.where(since < trials)}
+            return dict.fromkeys(("since", "confidence"), np.full(len(study.data), np.nan))
+        return {"since": soon_after_changepoint(study, trials)}
 
     return Curve(
         name="confidence_since_changepoint",

@@ -28,12 +28,12 @@ def updates(study: Study) -> pd.Series:
     return halfway + study.scale.wrap(steps["update"] - halfway)
 
 
-def _trial_rates(study: Study) -> pd.Series:
+def _trial_rates(study: Study) -> np.ndarray:
     """Update over prediction error, unless the outcome fell within half a step of the marker."""
-    error = study.transitions["prediction_error"]
+    error = study.transitions["prediction_error"].to_numpy()
     scales, index = study.scales()
     least = np.array([own.resolution / 2 - own.tolerance for own in scales])[index]
-    return updates(study) / error.where(error.abs() >= least)
+    return updates(study).to_numpy() / np.where(abs(error) >= least, error, np.nan)
 
 
 MEDIAN_LEARNING_RATE = Measure(
@@ -73,16 +73,23 @@ def trials_since_changepoint(study: Study) -> pd.Series:
     return since.where(since >= 0)
 
 
-def _rate_variables(study: Study) -> dict[str, pd.Series]:
+def soon_after_changepoint(study: Study, trials: int) -> np.ndarray:
+    """`trials_since_changepoint` on so many trials from each one on, and otherwise NaN."""
+    since = study.by_design(trials_since_changepoint, lambda: trials_since_changepoint(study))
+    return np.where(since.to_numpy() < trials, since, np.nan)
+
+
+def _rate_variables(study: Study) -> dict[str, np.ndarray]:
     # Weighted by the squared error, the mean of the rates is the least-squares slope. Their plain
     # mean would be ruled by the trials whose error is nearly zero.
-    error = study.transitions["prediction_error"]
-    return {"rate": _trial_rates(study), "error_size": error.abs(), "squared_error": error**2}
+    error = study.transitions["prediction_error"].to_numpy()
+    return {"rate": _trial_rates(study), "error_size": abs(error), "squared_error": error**2}
 
 
 def _size_bins(study: Study) -> np.ndarray:
-    transitions = study.transitions.dropna(subset="update")
-    sizes = transitions["prediction_error"].abs().quantile(BIN_QUANTILES).dropna().to_numpy()
+    steps = study.transitions
+    sizes = abs(steps["prediction_error"].to_numpy()[steps["update"].notna()])
+    sizes = np.quantile(sizes, BIN_QUANTILES) if len(sizes) else sizes
     # The tolerance keeps an error that lies on an edge in the same bin whatever the units.
     return np.unique(sizes + study.scale.tolerance)
 
@@ -121,9 +128,8 @@ RATE_BY_ERROR = Curve(
 def rate_since_changepoint(trials: int) -> Curve:
     """Over this many trials from a changepoint on."""
 
-    def variables(study: Study) -> dict[str, pd.Series]:
-        since = trials_since_changepoint(study)
-        return _rate_variables(study) | {"since": since.where(since < trials)}
+    def variables(study: Study) -> dict[str, np.ndarray]:
+        return _rate_variables(study) | {"since": soon_after_changepoint(study, trials)}
 
     return Curve(
         name="learning_rate_since_changepoint",

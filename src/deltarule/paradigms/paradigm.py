@@ -15,6 +15,9 @@ from deltarule.study import Study
 Variables = Callable[[Study], Mapping[str, ArrayLike]]
 """Gives named variables, each with a value for every row of the study."""
 
+Payoffs = Callable[[int, str], np.ndarray]
+"""From a seed and a purpose, what each option on offer pays, as rows by slots."""
+
 CURVES = "curves"
 """The table that curves share. Its columns `curve` and `x` say which, and where on it."""
 
@@ -129,8 +132,8 @@ class Paradigm:
     """What the trials hold, to follow "400 trials:"."""
     view: Callable[[Study, pd.DataFrame, bool], View]
     """Given a model's latent variables, if any, and whether what it scores follows the outcome."""
-    payoffs: Callable[[Study, int, str], np.ndarray | None] = lambda study, seed, purpose: None
-    """How a simulated response earns its outcome: what each option on offer pays, as rows by slots.
+    payoffs: Callable[[Study], Payoffs] | None = None
+    """How a simulated response earns its outcome.
 
     With None, outcomes do not depend on the response, and the recorded ones are replayed.
     """

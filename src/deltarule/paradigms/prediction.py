@@ -94,16 +94,19 @@ def _default_models(study: Study) -> list[str]:
     return ["bayes+perseveration", "bayes", "bayes+satisficing", "fixed-rate+perseveration"]
 
 
-def _variables(study: Study) -> dict[str, pd.Series]:
+def _variables(study: Study) -> dict[str, Any]:
+    return dict(study.transitions.items()) | {"update": updates(study), "stayed": _stayed(study)}
+
+
+def _stayed(study: Study) -> np.ndarray:
     steps = study.transitions
-    stayed = steps["stayed"].astype(float).where(steps["update"].notna())
-    return dict(steps.items()) | {"update": updates(study), "stayed": stayed}
+    return np.where(np.isnan(steps["update"].to_numpy()), np.nan, steps["stayed"])
 
 
 def _estimation_error(study: Study, strata: Strata) -> np.ndarray:
     data = study.data
-    error = np.abs(study.scale.wrap((data["true_mean"] - data["prediction"]).to_numpy()))
-    return strata.mean(np.where(data.get("changepoint") == 1, np.nan, error))
+    error = abs(study.scale.wrap(data["true_mean"].to_numpy() - data["prediction"].to_numpy()))
+    return strata.mean(np.where(np.asarray(data.get("changepoint")) == 1, np.nan, error))
 
 
 def _update_slopes(study: Study, strata: Strata) -> np.ndarray:
@@ -129,7 +132,7 @@ MEASURES = (
     ),
     Measure(
         "perseveration", "share of scored updates on which the prediction stayed put",
-        "Share of trials", lambda study, strata: strata.mean(_variables(study)["stayed"]),
+        "Share of trials", lambda study, strata: strata.mean(_stayed(study)),
     ),
     Measure(
         "start_bias", "slope of the update on the shift of the marker's start", "Slope",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,10 @@ class Strata:
 
     @classmethod
     def of_sessions(cls, study: Study) -> "Strata":
-        first = differs_from_previous(study.data[["participant", "session"]])
-        labels = study.data.loc[first, ["participant", "session", "group"]]
-        return cls(labels.assign(condition=ALL).reset_index(drop=True), first.cumsum() - 1)
+        rows = study.data[["participant", "session", "group"]]
+        first = differs_from_previous(rows[["participant", "session"]])
+        labels = rows.iloc[np.flatnonzero(first)].assign(condition=ALL)
+        return cls(labels.reset_index(drop=True), first.cumsum() - 1)
 
     def split(self, levels: pd.Series, name: Callable[[Any], str] = str) -> "Strata":
         """Each stratum divided by a value a row, which names the condition."""
@@ -46,32 +48,44 @@ class Strata:
         return Strata(labels.reset_index(drop=True), of_row)
 
     def total(self, values: ArrayLike) -> np.ndarray:
-        return self._reduce("sum", values)
+        values = np.asarray(values, float)
+        return self._sum(np.where(np.isnan(values), 0, values))
 
     def count(self, values: ArrayLike) -> np.ndarray:
-        return self._reduce("count", values)
+        return self._sum(~np.isnan(np.asarray(values, float))).astype(int)
 
     def mean(self, values: ArrayLike) -> np.ndarray:
-        return self._reduce("mean", values)
+        return _ratio(self.total(values), self.count(values))
 
     def median(self, values: ArrayLike) -> np.ndarray:
-        return self._reduce("median", values)
-
-    def sd(self, values: ArrayLike) -> np.ndarray:
-        return self._reduce("std", self.centred(values))
-
-    def _reduce(self, how: str, values: ArrayLike) -> np.ndarray:
         keys = pd.Categorical.from_codes(self.of_row, range(len(self.labels)), validate=False)
         frame = pd.DataFrame(np.asarray(values, float).T, copy=False)
-        reduced = frame.groupby(keys, observed=False).agg(how).to_numpy(copy=True)
-        return reduced.T.reshape(*np.shape(values)[:-1], -1)
+        medians = frame.groupby(keys, observed=False).median().to_numpy(copy=True)
+        return medians.T.reshape(*np.shape(values)[:-1], -1)
+
+    def sd(self, values: ArrayLike) -> np.ndarray:
+        return self._sd_about_zero(self.centred(values))
+
+    def _sd_about_zero(self, values: np.ndarray) -> np.ndarray:
+        return np.sqrt(_ratio(self.total(values**2), self.count(values) - 1))
+
+    def _sum(self, values: np.ndarray) -> np.ndarray:
+        """Rows in a run are summed first, which is far quicker than adding each to its stratum."""
+        runs = np.add.reduceat(np.atleast_2d(values), self._runs, axis=1, dtype=float)
+        sums = [np.bincount(self.of_row[self._runs], each, len(self.labels)) for each in runs]
+        return np.reshape(sums, (*values.shape[:-1], len(self.labels)))
+
+    @cached_property
+    def _runs(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.of_row, prepend=-1))
 
     def centred(self, values: ArrayLike) -> np.ndarray:
         """Each row's distance from its stratum's mean; exactly 0 where that does not vary."""
         values = np.asarray(values, float)
         mean = self.mean(values)
-        varies = self._reduce("std", values) > CONSTANT * np.abs(mean)
-        return (values - mean[..., self.of_row]) * varies[..., self.of_row]
+        distances = values - mean.take(self.of_row, axis=-1)
+        varies = self._sd_about_zero(distances) > CONSTANT * np.abs(mean)
+        return distances * varies.take(self.of_row, axis=-1)
 
     def z_scores(self, values: ArrayLike) -> np.ndarray:
         """A value a row. A stratum that does not vary is 0 throughout."""
@@ -109,6 +123,10 @@ class Strata:
         measure, stratum = np.nonzero(anyone[:, conditions])
         names = np.array(list(measures))[measure]
         return self.labels.iloc[stratum].assign(measure=names, value=values[measure, stratum])
+
+
+def _ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
+    return total / np.where(count > 0, count, np.nan)
 
 
 def with_conditions(study: Study, sessions: Strata) -> list[Strata]:

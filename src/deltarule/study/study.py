@@ -3,10 +3,11 @@
 import hashlib
 import json
 import textwrap
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ ALL = "all"
 
 UNIT = ["participant", "session", "condition"]
 """What is fitted apart. `condition` is a level of the study's `by` column, else `ALL`."""
+
+Fact = TypeVar("Fact")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +72,8 @@ class Study:
     """The columns whose combinations are the levels of `by`, if there are several."""
     origins: Mapping[str, Origin] = field(default_factory=dict)
     """For each column that was renamed, converted or moved, what it was in the files."""
+    _design: dict[Hashable, Any] | None = field(default=None, init=False)
+    """What `by_design` has found, among the studies that `repeater` gives."""
 
     @property
     def factors(self) -> tuple[str, ...]:
@@ -78,6 +83,26 @@ class Study:
     def scales(self) -> tuple[list[Scale], np.ndarray]:
         """The distinct scales, and each row's index among them. A session has just one."""
         return scales_of(self.data, self.scale)
+
+    def repeater(self) -> Callable[[Mapping[str, Any]], "Study"]:
+        """Gives these trials again with other columns of responses, and of what they earned."""
+        design: dict[Hashable, Any] = {}
+
+        def repeated(responses: Mapping[str, Any]) -> Study:
+            study = replace(self, data=self.data.assign(**responses))
+            object.__setattr__(study, "_design", design)
+            return study
+
+        return repeated
+
+    def by_design(self, name: Hashable, find: Callable[[], Fact]) -> Fact:
+        """What `find` gives, which no response may affect. Repeats of one design find it once."""
+        if self._design is None:
+            return find()
+        if name not in self._design:
+            self._design[name] = find()
+        fact: Fact = self._design[name]
+        return fact
 
     def as_in_files(self) -> dict[str, pd.Series]:
         """The columns of `origins` with the names, units and rows that they had in the files."""

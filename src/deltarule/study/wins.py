@@ -9,10 +9,12 @@ def outcome_ranges(data: pd.DataFrame, low: float, high: float) -> tuple[np.ndar
 
     They are `low` and `high`, unless there are contexts or conditions, which each have their own.
     """
-    kinds = data.reindex(columns=["context", "condition"])
-    kind = kinds.groupby(list(kinds), dropna=False).ngroup().to_numpy()
+    kinds = [data[name] for name in ("context", "condition") if name in data]
+    kind = data.groupby(kinds, dropna=False).ngroup().to_numpy() if kinds else np.zeros(1, int)
     if not kind.any():
         return np.full(len(data), low), np.full(len(data), high)
-    seen = data.reindex(columns=["outcome", "forgone"]).astype(float).groupby(kind)
-    lows, highs = seen.transform("min").min(axis=1), seen.transform("max").max(axis=1)
-    return lows.fillna(low).to_numpy(), highs.fillna(high).to_numpy()
+    lows, highs = np.full((2, kind.max() + 1), np.nan)
+    for seen in (data[name].to_numpy(float) for name in ("outcome", "forgone") if name in data):
+        np.fmin.at(lows, kind, seen)
+        np.fmax.at(highs, kind, seen)
+    return np.nan_to_num(lows, nan=low)[kind], np.nan_to_num(highs, nan=high)[kind]

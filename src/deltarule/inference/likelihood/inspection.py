@@ -2,9 +2,10 @@
 
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from deltarule.inference.likelihood.program import MissingColumn, Program, Value
 from deltarule.models import Model
 from deltarule.models.observations.observation import Columns, Row
 from deltarule.study import Scale
+
+_MOST_KEPT = 256
+"""Of what tracing has found. A model of the user's is a new program each time, and traced anew."""
 
 _REMEDIES: dict[type[Exception], str] = {
     jax.errors.TracerBoolConversionError: (
@@ -35,6 +39,12 @@ _REMEDIES: dict[type[Exception], str] = {
 
 def inspect_state(program: Program) -> Program:
     """With the names in the learner's `initial`, which decide how its trials are laid out."""
+    with _explained(program.model):
+        return replace(program, state_names=_state_names(program, program.model.parts))
+
+
+@lru_cache(_MOST_KEPT)
+def _state_names(program: Program, parts: Hashable) -> tuple[str, ...]:
     row = {f"@level {name}": 0 for name in program.model.splits}
 
     def initial(values: Values) -> list[str]:
@@ -42,27 +52,26 @@ def inspect_state(program: Program) -> Program:
         return []
 
     names: list[str] = []
-    with _explained(program.model):
-        jax.eval_shape(initial, dict.fromkeys(program.value_names, 0.5))
-    return replace(program, state_names=tuple(names))
+    jax.eval_shape(initial, dict.fromkeys(program.value_names, 0.5))
+    return tuple(names)
 
 
 def inspect(program: Program, columns: Columns, data: pd.DataFrame) -> tuple[Program, Columns]:
     """The program and the columns, with all other columns that the model reads."""
     with _explained(program.model):
         while True:
-            try:
-                return _traced(program, columns), columns
-            except MissingColumn as missing:
-                [name] = missing.args
-                if name not in data:
-                    raise _absent(name, data) from None
-                column = data[name]
-                if not pd.api.types.is_numeric_dtype(column):
-                    codes, levels = pd.factorize(column.astype(str), sort=True)
-                    program = replace(program, labels=(*program.labels, (name, (*levels,))))
-                    column = pd.Series(codes)
-                columns = {**columns, name: column.to_numpy(float, na_value=np.nan)}
+            layout = tuple((n, each.shape[1:], each.dtype) for n, each in sorted(columns.items()))
+            found = _traced(program, program.model.parts, layout)
+            if not isinstance(found, str):
+                return replace(program, **found), columns
+            if found not in data:
+                raise _absent(found, data)
+            column = data[found]
+            if not pd.api.types.is_numeric_dtype(column):
+                codes, levels = pd.factorize(column.astype(str), sort=True)
+                program = replace(program, labels=(*program.labels, (found, (*levels,))))
+                column = pd.Series(codes)
+            columns = {**columns, found: column.to_numpy(float, na_value=np.nan)}
 
 
 def _absent(name: str, data: pd.DataFrame) -> InputError:
@@ -90,7 +99,9 @@ _ALWAYS_READ = ("outcome", "@scored", "@real", "@answered", "@learns")
 """By the engine, whatever the model does."""
 
 
-def _traced(program: Program, columns: Columns) -> Program:
+@lru_cache(_MOST_KEPT)
+def _traced(program: Program, parts: Hashable, layout: tuple[Any, ...]) -> dict[str, Any] | str:
+    """What the program reads of columns with these names, shapes and types, or one it lacks."""
     by_learner: set[str] = set()
     by_responses: set[str] = set()
     of_scale: set[str] = set()
@@ -106,18 +117,20 @@ def _traced(program: Program, columns: Columns) -> Program:
         return own.score(_Watched(values, by_responses), handed, row), own.to_centre(handed, row)
 
     scale = WatchedScale(**vars(program.scale))
-    row = {name: np.zeros(each.shape[1:], each.dtype) for name, each in sorted(columns.items())}
-    with jax.enable_x64():
-        traced = jax.make_jaxpr(one_trial)(row, dict.fromkeys(program.value_names, 0.5)).jaxpr
+    row = {name: np.zeros(shape, kind) for name, shape, kind in layout}
+    try:
+        with jax.enable_x64():
+            traced = jax.make_jaxpr(one_trial)(row, dict.fromkeys(program.value_names, 0.5)).jaxpr
+    except MissingColumn as missing:
+        return str(missing.args[0])
     used = {id(each) for step in traced.eqns for each in step.invars} | {*map(id, traced.outvars)}
     unread = [name for name, each in zip(row, traced.invars, strict=False) if id(each) not in used]
-    return replace(
-        program,
-        read_by_learner=tuple(sorted(by_learner)),
-        read_by_responses=tuple(sorted(by_responses)),
-        unread={name: row[name] for name in unread if name not in _ALWAYS_READ},
-        reads_steps=bool(of_scale & {"resolution", "offset", "__dict__"}),
-    )
+    return {
+        "read_by_learner": tuple(sorted(by_learner)),
+        "read_by_responses": tuple(sorted(by_responses)),
+        "unread": {name: row[name] for name in unread if name not in _ALWAYS_READ},
+        "reads_steps": bool(of_scale & {"resolution", "offset", "__dict__"}),
+    }
 
 
 @contextmanager

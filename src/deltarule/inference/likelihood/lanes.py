@@ -1,6 +1,6 @@
 """Feeds any number of (sequence, values) pairs to a kernel that takes a fixed number of lanes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deltarule.inference.likelihood.compiling import compiled
-from deltarule.inference.likelihood.sequences import Indices, Sequences, padded
+from deltarule.inference.likelihood.sequences import Indices
 from deltarule.models.observations.observation import Columns
 
-_TRIALS_AT_ONCE = 500_000
 _FULL_ENOUGH = 0.85
 """Below this share of busy lanes, packing the data afresh costs less than the idle ones."""
 
@@ -84,32 +83,6 @@ class Lanes:
         if jax.default_backend() != "cpu":  # which reads NumPy's memory faster than JAX can wrap it
             data = jax.device_put(data)
         self.blocks = [data[block.tobytes()] for block in blocks]
-
-
-def replay(
-    kernel: Callable[..., Any],
-    sequences: Sequences,
-    unit_ids: Indices,
-    values: Mapping[str, NDArray[Any]],
-    *fixed: Any,
-) -> Columns:
-    """What `kernel(program, *fixed, values, columns)` gives each trial, as flat columns.
-
-    They are NaN for other units than these, and wherever they depend on a missing value.
-    """
-    missing = np.full(len(sequences.units), np.nan)
-    table = np.column_stack([values.get(name, missing) for name in sequences.program.value_names])
-    found: Columns = {}
-    for program, alike in sequences.alike(unit_ids):
-        trials = len(alike) * padded(sequences.units["length"].iloc[alike[0]])
-        for some in np.array_split(alike, min(len(alike), -(-trials // _TRIALS_AT_ONCE))):
-            lanes = Lanes(kernel, (program, *fixed), sequences.block(some), np.float64)
-            rows, real = sequences.rows(some)
-            for name, result in lanes(np.arange(len(some)), table[some]).items():
-                if name not in found:
-                    found[name] = np.full(len(sequences.source), np.nan)
-                found[name][rows[real]] = result.T[real]
-    return found
 
 
 def _firsts(counts: Indices) -> Indices:

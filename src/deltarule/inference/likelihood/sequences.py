@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from deltarule.models.observations import OBSERVATIONS
 from deltarule.models.observations.observation import Columns
 from deltarule.paradigms import paradigm_of
 from deltarule.study import ALL, UNIT, Scale, Study
-from deltarule.study.transitions import is_new_block
+from deltarule.study.transitions import differs_from_previous, is_new_block
 from deltarule.wording import when
 
 
@@ -44,9 +45,14 @@ class Sequences:
         """What the model's first observation holds."""
         return observed_in(self.columns, self.program.observation)
 
+    @cached_property
+    def spans(self) -> Indices:
+        """A row a unit: its `first` and its `length`."""
+        return np.column_stack([self.units["first"], self.units["length"]])
+
     def count(self, flags: NDArray[Any]) -> NDArray[np.int64]:
         """For each unit, how many of its rows are flagged."""
-        return np.add.reduceat(flags.astype(np.int64), self.units["first"].to_numpy())
+        return np.add.reduceat(flags.astype(np.int64), self.spans[:, 0])
 
     def labels(self, unit_ids: Indices) -> list[tuple[str, ...]]:
         return list(self.units[UNIT].iloc[unit_ids].itertuples(index=False, name=None))
@@ -76,15 +82,15 @@ class Sequences:
         """What each parameter is for a unit for which it is not free."""
         return {name: _held(parameter) for name, parameter in self.parameters.items()}
 
-    def rows(self, unit_ids: Indices) -> tuple[Indices, NDArray[np.bool_]]:
+    def rows(self, unit_ids: Indices, trials: int = 0) -> tuple[Indices, NDArray[np.bool_]]:
         """Row numbers as trials by units, padded with a unit's last, and which are real."""
-        first, length = self.units[["first", "length"]].to_numpy()[unit_ids].T
-        trial = np.arange(padded(length.max()))[:, None]
+        first, length = self.spans[unit_ids].T
+        trial = np.arange(trials or padded(length.max()))[:, None]
         return first + np.minimum(trial, length - 1), trial < length
 
-    def block(self, unit_ids: Indices) -> Columns:
+    def block(self, unit_ids: Indices, trials: int = 0) -> Columns:
         """The units' columns, each as trials by units."""
-        rows, real = self.rows(unit_ids)
+        rows, real = self.rows(unit_ids, trials)
         block = {name: column[rows] for name, column in self.columns.items()}
         return {**block, "@scored": block["@scored"] & real, "@real": real}
 
@@ -119,9 +125,9 @@ class Sequences:
         free, held, found, missing = self.free(), self.held_values(), {}, []
         for declared, names in self.program.names:
             for name in names:
-                given = merged.get(name, merged.get(declared, pd.Series(np.nan, merged.index)))
-                if not (given.isna() & free[name]).iloc[unit_ids].any():
-                    found[name] = given.fillna(held[name]).to_numpy(float)
+                given = np.full(len(merged), merged.get(name, merged.get(declared, np.nan)), float)
+                if not (np.isnan(given) & free[name].to_numpy())[unit_ids].any():
+                    found[name] = np.where(np.isnan(given), held[name], given)
                 elif needed is None or declared in needed:
                     missing.append(name)
         if missing:
@@ -138,10 +144,11 @@ def prepare(study: Study, model: Model, *, standard: bool = False) -> Sequences:
     names = tuple((name, tuple(model.names_in(study, name))) for name in model.declared)
     ordered, source, units = in_unit_order(study, model)
     _refuse_other_outcomes(study, model)
-    program = inspect_state(Program(model, study.scale, names))
-    _refuse_without_variance(model, program.state_names)
+    program = Program(model, study.scale, names)
     if is_built_in(model):
         program = replace(program, identity=tuple(built_in_parts(model).values()))
+    program = inspect_state(program)
+    _refuse_without_variance(model, program.state_names)
     if standard and all(part.scale_free for part in model.parts):
         ordered = program.observation.standardised(ordered, program.state_names)
     first = units["first"].to_numpy()
@@ -149,7 +156,7 @@ def prepare(study: Study, model: Model, *, standard: bool = False) -> Sequences:
     further = {
         each.observation.column: each.observation.by_trial(ordered) for each in model.further
     }
-    data = ordered.data.assign(**further)
+    data = ordered.data.assign(**further) if further else ordered.data
     program, columns = inspect(replace(program, scale=ordered.scale), columns, data)
     scales, index = ordered.scales()
     own = [scales[each] for each in index[first]]
@@ -183,7 +190,7 @@ def in_unit_order(study: Study, model: Model) -> tuple[Study, Indices, pd.DataFr
         source = np.lexsort([streams, block * (not model.learner.across_blocks), unit])
         keys = keys.iloc[source]
         study = replace(study, data=data.iloc[source].reset_index(drop=True), by=None)
-    first = np.flatnonzero(keys[UNIT].ne(keys[UNIT].shift()).any(axis=1))
+    first = np.flatnonzero(differs_from_previous(keys[UNIT]))
     units = keys.iloc[first].reset_index(drop=True)
     return study, source, units.assign(first=first, length=np.diff(first, append=len(data)))
 
@@ -223,7 +230,8 @@ def _refuse_without_variance(model: Model, state_names: Container[str]) -> None:
 
 def _columns(study: Study, program: Program, first: Indices) -> Columns:
     """The study as flat arrays, with no gap left as NaN where a model would compute with it."""
-    model, starts_afresh = program.model, np.isin(np.arange(len(study.data)), first)
+    model, starts_afresh = program.model, np.zeros(len(study.data), bool)
+    starts_afresh[first] = True
     starts_afresh[1:] |= np.diff(program.observation.streams(study)) != 0
     if not model.learner.across_blocks:
         starts_afresh |= is_new_block(study.data)

@@ -19,7 +19,12 @@ from deltarule.models.observations.observation import Columns, Observation, Row,
 from deltarule.models.observations.standard import rescaled
 from deltarule.models.parameter import Parameter
 from deltarule.study import Scale, Study
-from deltarule.study.options_on_offer import by_slot, offered_labels
+from deltarule.study.options_on_offer import (
+    by_slot,
+    numbered_slots,
+    offered_labels,
+    places_among,
+)
 from deltarule.study.wins import outcome_ranges
 
 LAPSE = Parameter(
@@ -99,14 +104,12 @@ class Choices(Observation):
         data, rows = study.data, np.arange(len(drawn))
         taken = columns["@slots"] == drawn[:, None]
         slot, other = taken.argmax(axis=1), (~taken & (columns["@slots"] >= 0)).argmax(axis=1)
-        new = {
-            "choice": offered_labels(data).to_numpy()[rows, slot],
-            "outcome": columns["@payoffs"][rows, slot],
-            "forgone": columns["@payoffs"][rows, other],
-        }
-        return {
-            name: data[name].mask(data[name].notna() & columns["@answered"], values)
-            for name, values in new.items()
+        slots, labels = study.by_design(numbered_slots, lambda: numbered_slots(data))
+        answered = columns["@answered"]
+        chosen = np.where(answered, slots[rows, slot], -1)
+        return {"choice": labels.array.take(chosen, allow_fill=True)} | {
+            name: np.where(answered & data[name].notna(), columns["@payoffs"][rows, at], data[name])
+            for name, at in (("outcome", slot), ("forgone", other))
             if name in data
         }
 
@@ -115,10 +118,10 @@ class Choices(Observation):
         return super().streams(study) if contexts is None else pd.factorize(contexts)[0]
 
     def trials(self, study: Study, starts_afresh: NDArray[Any], declared: Any) -> Columns:
-        data, labels = study.data, offered_labels(study.data)
-        slots, count = _number_options(labels, np.cumsum(starts_afresh))
+        data, (codes, labels) = study.data, numbered_slots(study.data)
+        slots, count = _number_options(codes, np.cumsum(starts_afresh))
         numbers, answered = np.arange(max(count.max(), 1)), data["choice"].notna().to_numpy()
-        taken = labels.eq(data["choice"], axis=0).to_numpy()
+        taken = (codes == places_among(labels, data["choice"])[:, None]) & (codes >= 0)
         if (answered & ~taken.any(axis=1)).any():
             raise InputError("A choice was not on offer. Pass the study through deltarule.read.")
         offered = (slots[:, :, None] == numbers).any(axis=1)
@@ -215,16 +218,15 @@ def _log_shares(rule: Rule, row: Row) -> Any:
     return utilities - jnp.log(_total(jnp.exp(utilities)))
 
 
-def _number_options(labels: pd.DataFrame, stream: NDArray[Any]) -> tuple[Any, Any]:
+def _number_options(codes: NDArray[Any], stream: NDArray[Any]) -> tuple[Any, Any]:
     """Each slot's option, numbered within its stream as they appear, and the stream's count.
 
     An empty slot is -1.
     """
-    codes, names = pd.factorize(labels.to_numpy().ravel())
-    codes, streams = codes.reshape(labels.shape), np.broadcast_to(stream[:, None], labels.shape)
-    filled = codes >= 0
-    number, pairs = pd.factorize(streams[filled] * len(names) + codes[filled])
-    counts = np.bincount(pairs // max(len(names), 1), minlength=stream.max() + 1)
-    slots = np.full(labels.shape, -1, np.int32)
+    streams, filled = np.broadcast_to(stream[:, None], codes.shape), codes >= 0
+    n_labels = max(codes.max() + 1, 1)
+    number, pairs = pd.factorize(streams[filled] * n_labels + codes[filled])
+    counts = np.bincount(pairs // n_labels, minlength=stream.max() + 1)
+    slots = np.full(codes.shape, -1, np.int32)
     slots[filled] = number - (np.cumsum(counts) - counts)[streams[filled]]
     return slots, counts[stream]

@@ -95,8 +95,9 @@ class Observation(ABC):
         return study.data[self.column].to_numpy()
 
     def simulated(self, study: Study, drawn: NDArray[Any], columns: Columns) -> dict[str, Any]:
-        """The data's columns that these responses replace."""
-        return {self.column: study.data[self.column].mask(study.data[self.column].notna(), drawn)}
+        """The data's columns that these responses replace, as arrays."""
+        given = study.data[self.column]
+        return {self.column: np.where(given.isna().to_numpy(), np.nan, drawn)}
 
     # A model's first observation also decides how its learner meets the trials.
 
