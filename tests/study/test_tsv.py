@@ -32,6 +32,7 @@ def round_trip(frame, folder):
 
 def test_every_kind_of_column_comes_back_as_it_was(tmp_path, monkeypatch):
     monkeypatch.setattr(tsv, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(tsv, "FEWEST_ROWS_FOR_THREADS", 3)
     frame = pd.DataFrame(
         {
             "participant": ["1", "2", "007"],
@@ -104,7 +105,7 @@ def test_a_negative_number_that_the_first_release_guarded_comes_back(tmp_path):
 
 def test_a_failed_write_names_its_path(tmp_path, monkeypatch):
     def on_a_full_disk(columns):
-        yield "a"
+        yield b"a"
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(tsv, "_lines", on_a_full_disk)

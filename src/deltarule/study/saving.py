@@ -19,7 +19,7 @@ def write_study(study: Study, folder: str | PathLike[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_table(study.data, folder / "data.tsv")
     text = json.dumps({KEY: declaration(study)}, indent=2, ensure_ascii=False)
-    write_file(folder / "data.json", [text])
+    write_file(folder / "data.json", [text.encode()])
 
 
 def declaration(study: Study) -> dict[str, Any]:

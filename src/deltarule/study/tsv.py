@@ -8,6 +8,7 @@ takes five times as long, so the cells are joined here.
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from deltarule.errors import InputError
 
 ALWAYS_TEXT = frozenset({"participant", "session", "group", "condition", "model"})
 ROWS_AT_ONCE = 100_000
+THREADS, FEWEST_ROWS_FOR_THREADS = 4, 10_000
 
 # Apostrophes before a formula count as part of it, so that taking one off is never ambiguous.
 _FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
@@ -35,20 +37,29 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
     write_file(path, _lines([_typed(values) for _, values in frame.items()]))
 
 
-def write_file(path: str | PathLike[str], lines: Iterable[str]) -> None:
+def write_file(path: str | PathLike[str], pieces: Iterable[bytes | pa.Buffer]) -> None:
+    """Each piece is one line or several, without the end of its last."""
     try:
-        with Path(path).open("w", encoding="utf-8", newline="") as file:
-            file.writelines(line + "\n" for line in lines)
+        with Path(path).open("wb") as file:
+            for piece in pieces:
+                file.writelines([piece, b"\n"])
     except OSError as error:  # that of a full disk names no file
         raise OSError(error.errno, error.strerror, fspath(path)) from error
 
 
-def _lines(columns: list[pd.Series]) -> Iterator[str]:
-    yield "\t".join(_text_cell(str(cells.name), _passes_for_numbers(cells)) for cells in columns)
-    for first in range(0, len(columns[0]) if columns else 0, ROWS_AT_ONCE):
-        cells = [_cells(column.iloc[first : first + ROWS_AT_ONCE]) for column in columns]
-        lines = pc.binary_join_element_wise(*cells, "\t", null_handling="replace")
-        yield "\n".join(lines.to_pylist())
+def _lines(columns: list[pd.Series]) -> Iterator[bytes | pa.Buffer]:
+    names = [_text_cell(str(cells.name), _passes_for_numbers(cells)) for cells in columns]
+    yield "\t".join(names).encode()
+    n_rows = len(columns[0]) if columns else 0
+    with ThreadPoolExecutor(THREADS) as pool:  # pyarrow lets go of Python's lock
+        each_column = pool.map if n_rows >= FEWEST_ROWS_FOR_THREADS else map
+        for first in range(0, n_rows, ROWS_AT_ONCE):
+            cells = each_column(
+                _cells, [each.iloc[first : first + ROWS_AT_ONCE] for each in columns]
+            )
+            lines = pc.binary_join_element_wise(*cells, "\t", null_handling="replace")
+            as_one = pa.ListArray.from_arrays([0, len(lines)], lines)
+            yield pc.binary_join(as_one, "\n")[0].as_buffer()
 
 
 def _typed(values: pd.Series) -> pd.Series:
@@ -68,6 +79,8 @@ def _cells(values: pd.Series) -> pa.Array:
     if pd.api.types.is_float_dtype(values):
         cells = pa.array(values.astype(float)).cast(pa.string())
         is_bare = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
+        if not is_bare.true_count:
+            return cells
         return pc.binary_join_element_wise(cells, pc.if_else(is_bare, ".0", ""), "")
     codes, distinct = pd.factorize(values)
     labels = pa.array([_text_cell(str(label)) for label in distinct.tolist()], pa.string())
