@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import integrate, special
+import scipy  # its slow parts load when first used, which can be while the fits run
+from scipy import special
 
 from deltarule.analysis.cross_validation.differences import SCORE, held_out_table
 from deltarule.errors import InputError
@@ -202,7 +203,7 @@ def _exceedance(counts: np.ndarray) -> np.ndarray:
         return own * np.where(others, special.gammainc(counts, x), 1).prod(axis=1)
 
     low, high = special.gammaincinv(counts.max(), 1e-15), special.gammainccinv(counts.max(), 1e-15)
-    exceedance = integrate.quad_vec(density, low, high, epsabs=1e-11, epsrel=1e-10)[0]
+    exceedance = scipy.integrate.quad_vec(density, low, high, epsabs=1e-11, epsrel=1e-10)[0]
     return exceedance / exceedance.sum()
 
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy  # its slow parts load when first used, which can be while the fits run
 from numpy.typing import ArrayLike
-from scipy import optimize, special, stats
+from scipy import special
 
 from deltarule.analysis.significance import SHUFFLES, TAIL, Result, Z, fisher_interval
 from deltarule.errors import InputError, unknown
@@ -139,7 +140,7 @@ class _Slopes:
             return self.score(slope) - (self.count - 2 * place - 1)
 
         return [
-            optimize.brentq(excess, -steepest, steepest, (place,), precision, maxiter=1000)
+            scipy.optimize.brentq(excess, -steepest, steepest, (place,), precision, maxiter=1000)
             if steepest
             else 0.0
             for place in places
@@ -185,7 +186,7 @@ def _untied_pairs(values: np.ndarray) -> float:
 
 def _kendall_score(x: np.ndarray, y: np.ndarray) -> int:
     pairs = np.sqrt(_untied_pairs(x) * _untied_pairs(y))
-    return round(stats.kendalltau(x, y).statistic * pairs) if pairs else 0
+    return round(scipy.stats.kendalltau(x, y).statistic * pairs) if pairs else 0
 
 
 def _lines(samples: Mapping[str, Sample], interaction: bool) -> np.ndarray:
@@ -274,7 +275,7 @@ def _wald_tests(design: pd.DataFrame, estimate: np.ndarray, error: np.ndarray) -
 
 def _partial_rank_correlation(response: np.ndarray, design: pd.DataFrame) -> Result:
     n, df = len(design), len(design) - design.shape[1]
-    ranks = stats.rankdata(np.column_stack([response, design["slope"]]), axis=0)
+    ranks = scipy.stats.rankdata(np.column_stack([response, design["slope"]]), axis=0)
     groups = design.drop(columns="slope").to_numpy()
     residuals = ranks - groups @ np.linalg.lstsq(groups, ranks)[0]
     if np.ptp(residuals, axis=0).min() < 1e-6:

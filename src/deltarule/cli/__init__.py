@@ -1,5 +1,6 @@
 """The `deltarule` command: a thin shell over the Python calls."""
 
+import gc
 import logging
 import os
 import sys
@@ -11,6 +12,8 @@ from deltarule.errors import InputError
 
 USER_ERROR = 2
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Imports and figures make many objects and little garbage. Python's default costs them a tenth."""
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -39,6 +42,7 @@ def execute(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     status = execute(sys.argv[1:])
     with suppress(BrokenPipeError):
         sys.stdout.flush()

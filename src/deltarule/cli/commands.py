@@ -159,6 +159,9 @@ def _deliver(name: str, **options: Any) -> None:
     checkpoint = checkpoint_beside(out)
     try:
         results = _imported(name)(**options, progress=not quiet, checkpoint=checkpoint)
+        from deltarule.workflow.results import settle  # pandas, which --help does without
+
+        settle(results)
         results.save(out, overwrite)
     except KeyboardInterrupt:
         if checkpoint.exists():

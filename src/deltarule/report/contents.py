@@ -1,9 +1,9 @@
 """The result tables, and the facts that every part of the report takes from them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ from deltarule.models.model import split_levels
 from deltarule.paradigms import PARADIGMS, Measure, Paradigm, Regression
 from deltarule.study import ALL, Scale, Study
 
+Result = TypeVar("Result")
 CRITERIA = {"summed_bic": "summed BIC", "integrated_bic": "integrated BIC"}
 
 
@@ -23,7 +24,13 @@ CRITERIA = {"summed_bic": "summed BIC", "integrated_bic": "integrated BIC"}
 class Contents:
     tables: Mapping[str, pd.DataFrame]
     run: Mapping[str, Any]
-    _tests: dict[tuple[str, bool], pd.DataFrame] = field(default_factory=dict, init=False)
+    _worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`work(self, *arguments)`, which is kept for whoever asks next."""
+        if (key := (work, arguments)) not in self._worked_out:
+            self._worked_out[key] = work(self, *arguments)
+        return self._worked_out[key]
 
     def table(self, name: str, **where: Any) -> pd.DataFrame:
         """The rows with the given values; empty if the table is absent.
@@ -171,9 +178,7 @@ class Contents:
         `found` is the verdict, and `overall` marks a test of everyone rather than of some groups.
         A model that was tested for an asymmetry alone has none here.
         """
-        if (model, weights) not in self._tests:
-            self._tests[model, weights] = self._marked_tests(model, weights)
-        return self._tests[model, weights].copy(deep=False)
+        return self.once(Contents._marked_tests, model, weights).copy(deep=False)
 
     def _marked_tests(self, model: str, weights: bool) -> pd.DataFrame:
         tests = self.table("tests")

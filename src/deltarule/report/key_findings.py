@@ -32,6 +32,10 @@ DECISIVE_DIFFERENCE = 6
 
 def key_findings(contents: Contents) -> list[tuple[str, str]]:
     """The findings, main results first, each with its topic or with none if that goes on."""
+    return contents.once(_by_topic)
+
+
+def _by_topic(contents: Contents) -> list[tuple[str, str]]:
     measures = _medians(contents.table("measures"), contents.tests(), in_words)
     topics: dict[str, Iterable[str]] = {
         "Main results": main_results(contents),

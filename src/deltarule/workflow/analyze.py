@@ -2,8 +2,8 @@
 
 import logging
 import operator
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, Unpack
 
 import pandas as pd
@@ -53,12 +53,15 @@ def analyze(data: Data, model: Specs = None, **options: Unpack[AnalyzeOptions]) 
     refuse_incomparable(models)
     _check_contrasts(contrasts, models, study, job)
     traced = models_with_latents(study, models, latents_at)
-    described = behaviour(study, parametric)
     eligible = [each for each in models if not chosen or each.name == chosen[0].name]
     testable = _testable(eligible, study, contrasts, job)
-    refuse_unknown_primary(names, measure_names(described), testable)
+    describing = cache(partial(behaviour, study, parametric))
+    # Describing can wait for the fits to start, unless they too import SciPy, which could deadlock.
+    if names or job.estimator.hierarchical:
+        refuse_unknown_primary(names, measure_names(describing()), testable)
 
-    candidates = Candidates.of(job, study, models)
+    first: list[Callable[[], Any]] = [partial(Candidates.of, job, study, models), describing]
+    candidates, described = job.estimator.engine.each(operator.call, first)
     ranked = candidates.ranked
     exploratory = not chosen and len(models) > 1
     named = [fit for fit in ranked if chosen and fit.model.name == chosen[0].name]
@@ -101,7 +104,7 @@ def demo(task: str | Task | None = None, **options: Unpack[Running]) -> Results:
     chosen = get_task(asked["task"])
     simulated = simulate(chosen, **vars(chosen.demonstration), seed=asked["seed"])
     results = analyze(simulated, recovery=30, **options)
-    tables = {**results.tables, "true_parameters": simulated.true_parameters}
+    tables = results.tables.and_also(true_parameters=simulated.true_parameters)
     return Results(tables, results.run | {"demo": True}, study=results.study, fitted=results.fitted)
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -43,6 +45,10 @@ class Tables(Mapping[str, pd.DataFrame]):
 
     def __len__(self) -> int:
         return len(self._tables)
+
+    def and_also(self, **further: Table) -> dict[str, Table]:
+        """These tables and further ones, without computing any."""
+        return self._tables | further
 
 
 class Results:
@@ -159,12 +165,12 @@ class Results:
 
     def summary(self) -> str:
         """What a command prints."""
-        return summarise(self.tables, self.run, self.study)
+        return summarise(self.tables, self.run, self.study, self._contents)
 
     def write_report(self, folder: Path) -> None:
-        from deltarule.report import write_report  # imports matplotlib, which a fit does without
+        from deltarule.report.sections import write  # imports matplotlib, which a fit does without
 
-        write_report(filled(self.tables), self.run, folder)
+        write(self._contents(), Path(folder))
 
     def save(self, folder: str | Path, overwrite: bool = False) -> Path:
         """Write the tables, run.json and any report. The folder appears whole or not at all."""
@@ -173,6 +179,8 @@ class Results:
         inputs = [Path(source) for source in sources if source]
         with staged(folder, self.run, overwrite, inputs) as new, ThreadPoolExecutor(2) as pool:
             writes = [pool.submit(self._write_table, name, new) for name in self.tables]
+            if self.run.get("report"):
+                import_module("deltarule.report.sections")  # slow, and so done meanwhile
             for write in writes:
                 write.result()
             for name, fit in self.fitted.items():
@@ -188,6 +196,11 @@ class Results:
             write_study(self.study, folder)
         else:
             write_table(self.tables[name], folder / f"{name}.tsv")
+
+
+def settle(results: Results) -> None:
+    """Promise that nobody will edit the tables, so that report and summary share their findings."""
+    results._contents = cache(results._contents)  # type: ignore[method-assign]
 
 
 def load(folder: str | Path) -> Results:

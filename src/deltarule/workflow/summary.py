@@ -1,12 +1,15 @@
 """The few lines that a command prints, and a notebook shows."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from deltarule.study import Study
+
+if TYPE_CHECKING:
+    from deltarule.report.contents import Contents
 
 Tables = Mapping[str, pd.DataFrame]
 MOST_LISTED = 5
@@ -16,7 +19,9 @@ ONE_SET = (
 )
 
 
-def summarise(tables: Tables, run: Mapping[str, Any], study: Study | None) -> str:
+def summarise(
+    tables: Tables, run: Mapping[str, Any], study: Study | None, contents: "Callable[[], Contents]"
+) -> str:
     command = run["command"]
     parts = [] if study is None else [repr(study)]
     if command == "fit":
@@ -26,7 +31,7 @@ def summarise(tables: Tables, run: Mapping[str, Any], study: Study | None) -> st
     elif command == "power":
         parts += _power(tables["power"], run["power"])
     else:
-        parts += _findings(tables, run)
+        parts += _findings(contents())
     if "sessions" in run.get("methods", ()) and not run.get("within"):
         parts.append(_wrap(ONE_SET))
     if "device" in run and command not in ("describe", "simulate"):
@@ -100,13 +105,13 @@ def _power(table: pd.DataFrame, about: Mapping[str, Any]) -> list[str]:
     return [_wrap(opening), _table(shown), _wrap(f"{about['population']} {about['test']}")]
 
 
-def _findings(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
-    from deltarule.report import attention, findings  # SciPy's import, which a fit does without
+def _findings(contents: "Contents") -> Iterable[str]:
+    from deltarule.report.caveats import caveats  # SciPy's import, which a fit does without
+    from deltarule.report.key_findings import key_findings
 
-    tables = filled(tables)
     for title, sentences in [
-        ("Findings", findings(tables, run)),
-        ("Needs attention", attention(tables, run)),
+        ("Findings", [text for _, text in key_findings(contents)]),
+        ("Needs attention", list(caveats(contents))),
     ]:
         if sentences:
             yield "\n".join([title, *(_wrap(sentence, "- ") for sentence in sentences)])
