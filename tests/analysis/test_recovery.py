@@ -6,13 +6,10 @@ import pytest
 from scipy import stats
 
 import deltarule as dr
+from deltarule.analysis.agents import clone_participants
 from deltarule.analysis.estimator import Estimator
-from deltarule.analysis.recovery import (
-    clone_participants,
-    find_tradeoffs,
-    recover_models,
-    summarise_recovery,
-)
+from deltarule.analysis.recovery import find_tradeoffs, summarise_recovery
+from deltarule.analysis.refitting import recover_models
 from deltarule.inference import Engine
 from deltarule.inference.draws import draw_like
 from deltarule.inference.spread import _deconvolve

@@ -2,7 +2,7 @@ import pytest
 from scipy import stats
 
 import deltarule as dr
-from deltarule.analysis.recovery import clone_participants
+from deltarule.analysis.agents import clone_participants
 from deltarule.inference.draws import draw_uniform
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import special, stats
 
 import deltarule as dr
-from deltarule.analysis.recovery import keep_participants
+from deltarule.analysis.agents import keep_participants
 from deltarule.inference import Engine, latent_variables, log_posterior, simulate_study
 from deltarule.models import get_model
 from deltarule.papers.bruckner2020 import PAPER, counterparts

@@ -123,7 +123,8 @@ def _compare(observed: pd.Series, repeated: pd.DataFrame, keys: list[str]) -> pd
     count = (~np.isnan(draws)).sum(axis=1)
     both = observed.notna().to_numpy() & (count > 1)
     draws, count = draws[both], count[both]
-    people = _alike(observed.index[both].to_frame(index=False), ["group", "participant", *keys])
+    sessions = observed.index[both].to_frame(index=False)
+    people = Strata.of_alike(sessions, ["group", "participant", *keys])
     seen, simulated, variance, freedom = people.mean(
         [
             observed.to_numpy()[both],
@@ -134,7 +135,7 @@ def _compare(observed: pd.Series, repeated: pd.DataFrame, keys: list[str]) -> pd
     )
     variance /= people.count(count)
     members = _with_everyone(people.labels)
-    groups, person = _alike(members, ["group", *keys]), members.index.to_numpy()
+    groups, person = Strata.of_alike(members, ["group", *keys]), members.index.to_numpy()
     n, spread = groups.count(person), groups.sd(seen[person])
     seen, simulated = groups.mean([seen[person], simulated[person]])
     variance, weight = groups.total([variance[person], (variance**2 / freedom)[person]])
@@ -152,10 +153,3 @@ def _compare(observed: pd.Series, repeated: pd.DataFrame, keys: list[str]) -> pd
         "z": miss / np.where(predictive_sd > 0, predictive_sd, np.nan),
     }
     return pd.DataFrame({**groups.labels, **columns})
-
-
-def _alike(rows: pd.DataFrame, keys: list[str]) -> Strata:
-    """The rows that share these keys, in the order in which they first appear."""
-    of_row = rows.groupby(keys, sort=False).ngroup().to_numpy()
-    first = np.unique(of_row, return_index=True)[1]
-    return Strata(rows.iloc[first][keys].reset_index(drop=True), of_row)

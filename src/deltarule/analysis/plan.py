@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from deltarule.analysis.agents import clone_participants
 from deltarule.analysis.factor_tests import GROUP
-from deltarule.analysis.recovery import clone_participants
 from deltarule.errors import InputError
 from deltarule.inference import draw_values
 from deltarule.inference.draws import draw_normal, draw_round

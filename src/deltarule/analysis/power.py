@@ -11,10 +11,10 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from deltarule.analysis import significance
+from deltarule.analysis.agents import keep_participants
 from deltarule.analysis.estimator import Estimator, usable
 from deltarule.analysis.factor_tests import FACTOR, factor_tests
 from deltarule.analysis.plan import GROUPS, Plan
-from deltarule.analysis.recovery import keep_participants
 from deltarule.analysis.robust import slope_test
 from deltarule.inference import Fit, simulate_study
 from deltarule.inference.factorial import units_of

@@ -66,7 +66,7 @@ def draw_normal(units: pd.DataFrame, n: int, correlation: float, seed: int, *pur
 
 
 def covers_a_range(fit: Fit) -> bool:
-    return fit.values["participant"].nunique() >= FEWEST_ESTIMATES
+    return fit.units["participant"].nunique() >= FEWEST_ESTIMATES
 
 
 def draw_like(fit: Fit, agents: Study, *, seed: int) -> pd.DataFrame:

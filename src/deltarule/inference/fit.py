@@ -8,7 +8,7 @@ import pandas as pd
 
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.hierarchical.population import Pooled
-from deltarule.inference.likelihood.sequences import Sequences
+from deltarule.inference.likelihood.sequences import Sequences, places_of
 from deltarule.models import Model
 from deltarule.study import UNIT, Study
 
@@ -37,13 +37,19 @@ class Fit:
     """A hierarchical fit's population, and the test-retest reliability that it implies."""
 
     @property
+    def units(self) -> pd.DataFrame:
+        """The participants, sessions and conditions whose fits succeeded."""
+        return self.fits[UNIT][self.fits["status"] == OK].reset_index(drop=True)
+
+    @property
     def values(self) -> pd.DataFrame:
         """The estimates with a row a fitted unit and a column a parameter."""
-        fitted = self.fits.loc[self.fits["status"] == OK, UNIT]
-        wide = self.parameters.pivot(index=UNIT, columns="parameter", values="estimate")
-        return fitted.join(wide[self.parameters["parameter"].unique()], on=UNIT).reset_index(
-            drop=True
-        )
+        units = self.units
+        row = places_of(self.parameters, units, UNIT)
+        column, names = pd.factorize(self.parameters["parameter"])
+        wide = np.full((len(units), len(names)), np.nan)
+        wide[row[row >= 0], column[row >= 0]] = self.parameters["estimate"].to_numpy()[row >= 0]
+        return pd.concat([units, pd.DataFrame(wide, columns=names)], axis=1)
 
 
 def statuses(sequences: Sequences, needed: Any) -> Any:

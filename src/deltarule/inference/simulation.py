@@ -53,7 +53,8 @@ def simulator(study: Study, model: Model, values: pd.DataFrame) -> Callable[[int
         chance = dict(zip(names, uniforms.T, strict=True))
         if payoffs:
             chance["@payoffs"] = payoffs(seed, f"{model.name} {purpose}")[sequences.source]
-        drawn, new = replayed(chance), {}
+        drawn = replayed(chance)
+        new: dict[str, Any] = {}
         for observation, is_asked in zip(observations, asked, strict=True):
             own = drawn[observation.column]
             if np.isnan(own[is_asked]).any():

@@ -6,7 +6,8 @@ fitted by maximum likelihood to everyone's profile likelihood, as in a random-ef
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+import scipy
+from scipy import special
 
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
@@ -14,10 +15,11 @@ from deltarule.inference.fit import Fit
 from deltarule.inference.likelihood.batches import Batch, batches
 from deltarule.inference.likelihood.posterior import Posterior
 from deltarule.inference.likelihood.priors import GaussianPrior
-from deltarule.inference.likelihood.sequences import prepare
+from deltarule.inference.likelihood.sequences import places_of, prepare
 from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.optimiser import maximise
 from deltarule.inference.search.uncertainty import RESTARTING
+from deltarule.paradigms.strata import Strata
 from deltarule.study import UNIT
 
 SPREAD_ALPHA = 0.05
@@ -39,12 +41,14 @@ def fitted_population(fit: Fit) -> dict[tuple[str, str], tuple[float, float]]:
     table["usual"] = table.groupby(["condition", "parameter"])["estimate"].transform("median")
     table["usual_z"] = _z_at_usual(fit, table)
     parameters, found = fit.model.parameters_in(fit.study), {}
-    for (condition, name), rows in table.groupby(["condition", "parameter"], sort=False):
-        points = Axes([parameters[name]]).position(rows[_KNOWN].to_numpy())
-        # With few trials a profile is too narrow, as a variance is without its n - 1.
-        freedom = np.sqrt(1 - rows["n_parameters"] / rows["n_trials"]).to_numpy()
-        z = rows[[f"{point}_z" for point in _KNOWN]].to_numpy() * freedom[:, None]
-        found[condition, name] = _deconvolve(points, z)
+    values = table[_KNOWN].to_numpy()
+    # With few trials a profile is too narrow, as a variance is without its n - 1.
+    freedom = np.sqrt(1 - table["n_parameters"] / table["n_trials"]).to_numpy()
+    z = table[[f"{point}_z" for point in _KNOWN]].to_numpy() * freedom[:, None]
+    each = Strata.of_alike(table, ["condition", "parameter"])
+    for place, (condition, name) in enumerate(each.labels.to_numpy()):
+        rows, axes = each.of_row == place, Axes([parameters[name]])
+        found[condition, name] = _deconvolve(axes.position(values[rows]), z[rows])
     return found
 
 
@@ -55,7 +59,7 @@ def _z_at_usual(fit: Fit, table: pd.DataFrame) -> Array:
     response can be put down to a lapse.
     """
     sequences = prepare(fit.study, fit.model, standard=True)
-    wide = table.pivot(index=UNIT, columns="parameter")
+    wide = table.pivot(index=UNIT, columns="parameter", values=["estimate", "usual"])
     unit_ids, best = sequences.located(wide["estimate"].reset_index())
     usual = sequences.located(wide["usual"].reset_index())[1]
     jobs = (
@@ -70,10 +74,10 @@ def _z_at_usual(fit: Fit, table: pd.DataFrame) -> Array:
         for batch in batches(sequences, unit_ids, sequences.free(), 2 * len(best))
         if batch.free
     )
-    z = pd.DataFrame(np.nan, pd.MultiIndex.from_frame(sequences.units[UNIT]), list(best))
+    z, names = np.full((len(sequences.units), len(best)), np.nan), pd.Index(list(best))
     for found in Engine().map(_profile_at, jobs, "", len(unit_ids)):
-        z.iloc[found["unit_ids"], z.columns.get_indexer(found["free"])] = found["z"]
-    return z.stack()[pd.MultiIndex.from_frame(table[[*UNIT, "parameter"]])].to_numpy()
+        z[np.ix_(found["unit_ids"], names.get_indexer(found["free"]))] = found["z"]
+    return z[places_of(table, sequences.units, UNIT), names.get_indexer(table["parameter"])]
 
 
 def _profile_at(batch: Batch, prior: GaussianPrior, best: Array, usual: Array) -> Arrays:
@@ -112,17 +116,18 @@ def _deconvolve(points: Array, z: Array) -> tuple[float, float]:
     crowded = np.quantile(logit(points[:, :3].clip(1e-5, 1 - 1e-5)), np.linspace(0, 1, 300))
     edges = np.unique([*crowded, *np.linspace(-_WIDEST, _WIDEST, 200)])
     middles = np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
-    curves = [_profile_curve(*person, logistic(middles)) for person in zip(points, z, strict=True)]
+    positions, unbounded = logistic(middles), np.r_[-np.inf, edges, np.inf]
+    curves = [_profile_curve(*person, positions) for person in zip(points, z, strict=True)]
     likelihood = np.exp(-np.square(curves) / 2) + 1e-12
 
     def deviance(population: Array) -> float:
-        below = special.ndtr((edges - population[0]) / np.exp(population[1]))
-        return -2 * np.log(likelihood @ np.diff(below, prepend=0, append=1)).sum()
+        below = special.ndtr((unbounded - population[0]) / np.exp(population[1]))
+        return -2 * np.log(likelihood @ (below[1:] - below[:-1])).sum()
 
     alike = -2 * np.log(likelihood).sum(axis=0)
     start = [np.median(crowded), np.log(crowded.std().clip(0.01, 1))]
     bounds = [(-_WIDEST, _WIDEST), (np.log(1e-3), np.log(_WIDEST))]
-    best = optimize.minimize(deviance, start, method="Nelder-Mead", bounds=bounds)
+    best = scipy.optimize.minimize(deviance, start, method="Nelder-Mead", bounds=bounds)
     # No spread lies on the edge of what is possible, which halves the chi-square's p.
     if alike.min() - best.fun < special.chdtri(1, 2 * SPREAD_ALPHA):
         return float(middles[alike.argmin()]), 0.0

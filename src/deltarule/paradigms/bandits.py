@@ -246,7 +246,7 @@ def _like_trials(
         open_ &= end - first >= fewest
         spans[:, open_] = len(pools) + np.array([first, end])[:, open_]
         pools, settled = np.append(pools, paid[pool]), settled | open_
-    return pools, *spans
+    return pools, spans[0], spans[1]
 
 
 def _drifts(situations: pd.DataFrame, paid: np.ndarray) -> bool:

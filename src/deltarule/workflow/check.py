@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from deltarule.analysis import checks, recovery
+from deltarule.analysis.refitting import recover_models
 from deltarule.errors import InputError, unknown
 from deltarule.inference import Fit
 from deltarule.models import Model, Spec, get_model, is_built_in
@@ -70,7 +71,7 @@ def run_recovery(
     people = {fit.model.name: size or PEOPLE_A_MODEL for fit in fits}
     people[tested.model.name] = size or PEOPLE_OF_TESTED_MODEL
     fits = [tested, *(fit for fit in fits if fit is not tested)]
-    return recovery.recover_models(
+    return recover_models(
         tested.study, fits, job.estimator, people=people, compared=size or PEOPLE_A_MODEL
     )
 

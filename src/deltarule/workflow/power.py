@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
+from deltarule.analysis.agents import keep_participants
 from deltarule.analysis.estimator import Estimator
 from deltarule.analysis.factor_tests import FEWEST_AT_A_LEVEL, GROUP
 from deltarule.analysis.plan import Pilot, Plan
 from deltarule.analysis.power import estimate_power
-from deltarule.analysis.recovery import keep_participants
 from deltarule.errors import InputError, unknown
 from deltarule.inference import draw_values, simulate_study
 from deltarule.inference.factorial import correlation_of, units_of

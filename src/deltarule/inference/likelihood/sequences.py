@@ -55,7 +55,11 @@ class Sequences:
         return np.add.reduceat(flags.astype(np.int64), self.spans[:, 0])
 
     def labels(self, unit_ids: Indices) -> list[tuple[str, ...]]:
-        return list(self.units[UNIT].iloc[unit_ids].itertuples(index=False, name=None))
+        return [self._labels[unit] for unit in unit_ids]
+
+    @cached_property
+    def _labels(self) -> list[tuple[str, ...]]:
+        return _rows(self.units, UNIT)
 
     def free(self) -> pd.DataFrame:
         """For each unit and parameter, whether it is neither fixed nor without effect."""
@@ -117,15 +121,15 @@ class Sequences:
 
         A parameter that the table should give and does not is refused, unless it is not `needed`.
         """
-        keys = [key for key in UNIT if key in values]
-        merged = self.units[keys].merge(values, how="left", validate="many_to_one", indicator=True)
-        unit_ids = np.flatnonzero(merged["_merge"] == "both")
+        row = places_of(self.units, values, [key for key in UNIT if key in values])
+        unit_ids = np.flatnonzero(row >= 0)
         if len(unit_ids) == 0:
             raise InputError("None of the participants with parameter values is in the study.")
         free, held, found, missing = self.free(), self.held_values(), {}, []
         for declared, names in self.program.names:
             for name in names:
-                given = np.full(len(merged), merged.get(name, merged.get(declared, np.nan)), float)
+                given = np.full(len(values), values.get(name, values.get(declared, np.nan)), float)
+                given = np.append(given, np.nan)[row]
                 if not (np.isnan(given) & free[name].to_numpy())[unit_ids].any():
                     found[name] = np.where(np.isnan(given), held[name], given)
                 elif needed is None or declared in needed:
@@ -133,6 +137,18 @@ class Sequences:
         if missing:
             raise InputError(f"{self.program.model.name} needs a value for: {', '.join(missing)}.")
         return unit_ids, found
+
+
+def places_of(wanted: pd.DataFrame, among: pd.DataFrame, keys: list[str]) -> Indices:
+    """For each wanted row, the place of the one with its keys, or -1. A merge is far slower."""
+    places = {labels: place for place, labels in enumerate(_rows(among, keys))}
+    if len(places) < len(among):
+        raise InputError(f"Parameter values need one row for each {' and '.join(keys or UNIT)}.")
+    return np.array([places.get(labels, -1) for labels in _rows(wanted, keys)], np.intp)
+
+
+def _rows(table: pd.DataFrame, keys: list[str]) -> list[tuple[str, ...]]:
+    return list(zip(*(table[key].tolist() for key in keys), strict=True))
 
 
 def prepare(study: Study, model: Model, *, standard: bool = False) -> Sequences:

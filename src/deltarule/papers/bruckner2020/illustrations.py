@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from deltarule.analysis.agents import keep_participants
 from deltarule.analysis.held_out import expected_measures
 from deltarule.analysis.observers import free_run, learning_curve
-from deltarule.analysis.recovery import keep_participants
 from deltarule.inference import normative_values, simulate_study
 from deltarule.models import get_model
 from deltarule.papers.bruckner2020.behaviour import measure_learning

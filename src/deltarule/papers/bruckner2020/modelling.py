@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from deltarule.analysis.agents import clone_participants
 from deltarule.analysis.comparison import compare_fits
 from deltarule.analysis.held_out import expected_measures
-from deltarule.analysis.recovery import clone_participants, recovered_points, summarise_recovery
+from deltarule.analysis.recovery import recovered_points, summarise_recovery
 from deltarule.inference import Engine, Fit, fit_model, simulate_study
 from deltarule.inference.draws import draw_like
 from deltarule.models import Model, get_model

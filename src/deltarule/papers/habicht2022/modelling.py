@@ -9,7 +9,7 @@ import pandas as pd
 from deltarule.analysis.comparison import compare_fits
 from deltarule.analysis.estimator import Estimator
 from deltarule.analysis.group_tests import parameter_tests
-from deltarule.analysis.recovery import recover_models
+from deltarule.analysis.refitting import recover_models
 from deltarule.analysis.significance import correlation
 from deltarule.inference import Engine, Fit
 from deltarule.inference.draws import draw_like, draw_uniform
