@@ -166,6 +166,13 @@ def test_help_and_fit_import_only_what_they_need():
     assert Path("results/trials.tsv").exists()
 
 
+@pytest.mark.slow
+def test_an_analysis_can_start_fitting_before_the_slowest_imports():
+    code = "import sys, deltarule.workflow.analyze; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not set(done.stdout.split()) & {"scipy.stats", "statsmodels", "matplotlib", "jinja2"}
+
+
 def test_every_exported_name_exists():
     assert all(callable(getattr(dr, name)) for name in dr.__all__)
     assert set(dr.__all__) <= set(dir(dr))

@@ -71,7 +71,9 @@ def blocks(contents: Contents) -> Iterator[Block]:
 
 def _steps(values: np.ndarray, low: float, high: float) -> list[int | None]:
     steps = ((values - low) / (high - low) * STEPS).round()
-    return np.where(np.isnan(steps), None, np.nan_to_num(steps).astype(int)).tolist()
+    stored = np.nan_to_num(steps).astype(int).astype(object)
+    stored[np.isnan(steps)] = None
+    return stored.tolist()
 
 
 def figure(
