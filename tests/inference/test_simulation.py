@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from simulated import simulated, with_gaps
 
 from deltarule.errors import InputError
 from deltarule.inference import draw_values, population_of, simulate_study
+from deltarule.inference.likelihood import replay
 from deltarule.models import get_model
 
 MODEL = get_model("bayes+perseveration")
@@ -27,6 +30,30 @@ def test_a_participants_simulation_does_not_depend_on_the_others():
     everyone = simulate_study(study, MODEL, values).data
     alone = simulate_study(study, MODEL, values.iloc[[4]]).data
     assert alone.equals(everyone[everyone["participant"] == "p4"].reset_index(drop=True))
+
+
+def test_a_dropout_shares_the_others_kernel_and_responds_as_alone(monkeypatch):
+    study, values = simulated(MODEL, trials=100)
+    kept = (study.data["participant"] != "p0") | (study.data.index < 10)
+    study = replace(study, data=study.data[kept].reset_index(drop=True))
+    shapes, compiled = set(), replay.compiled
+
+    def watched(kernel, fixed, values, columns):
+        shapes.add(columns["@real"].shape)
+        return compiled(kernel, fixed, values, columns)
+
+    monkeypatch.setattr(replay, "compiled", watched)
+    everyone = simulate_study(study, MODEL, values).data
+    assert len(shapes) == 1
+    alone = simulate_study(study, MODEL, values[:1]).data
+    assert len(shapes) == 2
+    assert alone.equals(everyone[: len(alone)])
+
+
+def test_two_rows_of_values_for_one_person_are_refused():
+    study, values = simulated(MODEL)
+    with pytest.raises(InputError, match="one row for each participant"):
+        simulate_study(study, MODEL, values.iloc[[0, 0, 1]])
 
 
 def test_a_missing_value_is_named():

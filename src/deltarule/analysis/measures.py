@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from deltarule.paradigms import Measure, paradigm_of
@@ -94,15 +95,24 @@ def _bias_of_gaps(wide: pd.DataFrame) -> pd.Series:
     drop out unequally. A column's effect is the winsorised mean change from the fullest one. It is
     zero where the median is, so that people who share a value, often a bound, stay tied.
     """
-    seen = wide.notna()
-    if seen.all(axis=None):
+    values = wide.to_numpy(float)
+    seen = ~np.isnan(values)
+    if seen.all():
         return pd.Series(0.0, wide.index)
-    changes = wide.sub(wide[seen.sum().idxmax()], axis=0)
-    changes = changes.loc[:, changes.count() >= FEWEST_CHANGES]
-    low, median, high = (changes.quantile(share) for share in (0.25, 0.5, 0.75))
-    effects = changes.clip(low, high, axis=1).mean().where(median != 0, 0).reindex(wide.columns)
-    own = (seen * effects).where(seen, 0).sum(axis=1, skipna=False) / seen.sum(axis=1)
-    return (own - own.mode().min()).fillna(0)
+    changes = values - values[:, [seen.sum(axis=0).argmax()]]
+    effects = np.array([_usual_change(each[~np.isnan(each)]) for each in changes.T])
+    with np.errstate(invalid="ignore"):  # a row may be empty
+        own = np.where(seen, effects, 0).sum(axis=1) / seen.sum(axis=1)
+    sizes, counts = np.unique(own[~np.isnan(own)], return_counts=True)
+    commonest = sizes[counts.argmax()] if len(sizes) else np.nan
+    return pd.Series(np.nan_to_num(own - commonest), wide.index)
+
+
+def _usual_change(changes: np.ndarray) -> float:
+    if len(changes) < FEWEST_CHANGES:
+        return np.nan
+    low, median, high = np.quantile(changes, [0.25, 0.5, 0.75])
+    return changes.clip(low, high).mean() if median else 0.0
 
 
 def by_person(long: pd.DataFrame, *keys: str) -> pd.DataFrame:

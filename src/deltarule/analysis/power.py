@@ -61,9 +61,11 @@ def _recruit(plan: Plan, study: int, n: int, seed: int) -> pd.DataFrame:
     """A study's people. `x` is 0 where the mean is the effect's first value, 1 at its second."""
     groups = np.repeat(plan.groups, n)
     x = stream(seed, study, "ages").random(n) if plan.ages else 1.0 * (groups == GROUPS[1])
-    people = pd.DataFrame({"group": groups, "x": x})
-    people = people.assign(study=study, place=np.arange(len(people)) % n + 1)
-    return people.assign(participant=f"{study}-" + people["group"] + people["place"].astype(str))
+    places = np.arange(len(groups)) % n + 1
+    labels = [f"{study}-{group}{place}" for group, place in zip(groups, places, strict=True)]
+    return pd.DataFrame(
+        {"group": groups, "x": x, "study": study, "place": places, "participant": labels}
+    )
 
 
 def _simulate(
@@ -114,7 +116,7 @@ def _run_studies(
             "true_sd": (sample["true"] - np.interp(sample["x"], [0, 1], plan.effect)).std(),
             "true_effect": _slope(sample["contrast"], sample["true"]),
             "recovered_effect": effect,
-            "correlation": sample[["true", "estimate"]].corr().to_numpy()[0, 1],
+            "correlation": _correlation(sample["true"], sample["estimate"]),
         }
 
 
@@ -134,7 +136,8 @@ def _test(plan: Plan, sample: pd.DataFrame) -> float:
     if plan.ages:
         return slope_test(sample["estimate"], sample["x"]).p
     test = significance.two_sample_t if plan.parametric else significance.mann_whitney
-    return test(*(sample.loc[sample["group"] == group, "estimate"] for group in GROUPS)).p
+    estimates, groups = sample["estimate"].to_numpy(), sample["group"].to_numpy()
+    return test(*(estimates[groups == group] for group in GROUPS)).p
 
 
 def _population_effect(plan: Plan, fit: Fit) -> tuple[float, float]:
@@ -156,8 +159,22 @@ def _sign(levels: Sequence[str]) -> int:
 
 
 def _slope(x: pd.Series, y: pd.Series) -> float:
-    covariance = pd.DataFrame({"x": x, "y": y}).dropna().cov()
-    return (covariance["y"] / covariance["x"])["x"]
+    (xx, xy), _ = _products(x, y)
+    return xy / xx if xx else np.nan
+
+
+def _correlation(x: pd.Series, y: pd.Series) -> float:
+    (xx, xy), (_, yy) = _products(x, y)
+    return xy / np.sqrt(xx * yy) if xx * yy else np.nan
+
+
+def _products(x: pd.Series, y: pd.Series) -> np.ndarray:
+    """The summed squares and products of the complete pairs' distances from their means."""
+    pairs = np.array([x, y], float)
+    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    pairs = pairs - pairs[:, :1]  # so that a constant is exactly 0
+    pairs -= pairs.sum(axis=1, keepdims=True) / max(pairs.shape[1], 1)
+    return pairs @ pairs.T
 
 
 def _summarise(outcomes: pd.DataFrame, alpha: float) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import jax
@@ -15,8 +16,9 @@ from deltarule.inference.likelihood.program import Program
 from deltarule.inference.likelihood.sequences import Indices, Sequences, padded
 from deltarule.models.observations.observation import Columns
 
-_MOST_PADDING = 8
-"""A unit runs with those up to so many times as long, which is quicker than compiling for it."""
+_MOST_IDLE_TRIALS = 20_000
+"""Shorter units are padded to run with longer ones, where that costs less than compiling."""
+_MOST_BLOCKS_KEPT = 64
 
 
 def replayer(
@@ -33,14 +35,17 @@ def replayer(
     missing = np.full(len(sequences.units), np.nan)
     table = np.array([values.get(name, missing) for name in sequences.program.value_names], float)
     table = table.reshape(-1, len(missing))
-    calls = [
-        (program, table[:, lanes], sequences.block(lanes, trials), *sequences.rows(lanes, trials))
-        for program, lanes, trials in _in_lanes(sequences, unit_ids)
-    ]
+    calls = list(_in_lanes(sequences, unit_ids))
+
+    @lru_cache(_MOST_BLOCKS_KEPT)
+    def packed(call: int) -> tuple[Columns, Indices, NDArray[np.bool_]]:
+        _, lanes, trials = calls[call]
+        return sequences.block(lanes, trials), *sequences.rows(lanes, trials)
 
     def replayed(further: Columns) -> Columns:
         found: Columns = {}
-        for program, own, block, rows, real in calls:
+        for call, (program, lanes, _) in enumerate(calls):
+            own, (block, rows, real) = table[:, lanes], packed(call)
             columns = block | {name: column[rows] for name, column in further.items()}
             with jax.enable_x64():
                 results = compiled(kernel, (program,), own, columns)(own, columns)
@@ -61,7 +66,8 @@ def _in_lanes(sequences: Sequences, unit_ids: Indices) -> Iterator[tuple[Program
         left = unit_ids[kinds[unit_ids] == kind]
         while len(left):
             trials = int(lengths[left].max())
-            joins = lengths[left] * _MOST_PADDING >= trials
+            _, alike, count = np.unique(lengths[left], return_inverse=True, return_counts=True)
+            joins = count[alike] * (trials - lengths[left]) <= _MOST_IDLE_TRIALS
             some, left = left[joins], left[~joins]
             width = min(lanes_at_once(np.float64), max(rows_at_once() // trials, 1))
             for lanes in np.resize(some, (-(-len(some) // width), width)):

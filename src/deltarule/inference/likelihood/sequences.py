@@ -20,7 +20,7 @@ from deltarule.models.observations.observation import Columns
 from deltarule.paradigms import paradigm_of
 from deltarule.study import ALL, UNIT, Scale, Study
 from deltarule.study.transitions import differs_from_previous, is_new_block
-from deltarule.wording import when
+from deltarule.wording import listed, when
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def places_of(wanted: pd.DataFrame, among: pd.DataFrame, keys: list[str]) -> Ind
     """For each wanted row, the place of the one with its keys, or -1. A merge is far slower."""
     places = {labels: place for place, labels in enumerate(_rows(among, keys))}
     if len(places) < len(among):
-        raise InputError(f"Parameter values need one row for each {' and '.join(keys or UNIT)}.")
+        raise InputError(f"Parameter values need one row for each {listed(keys or UNIT)}.")
     return np.array([places.get(labels, -1) for labels in _rows(wanted, keys)], np.intp)
 
 
