@@ -52,7 +52,7 @@ def log_likelihood(program: Program, values: Any, columns: Row) -> Any:
         state, handed = _learn(program, named, carry[0], rows)
         return state, carry[1] + sum(_over_trials(program.score)(named, handed, rows))
 
-    first = _fresh(program, named, trials), jnp.zeros_like(values[0])
+    first = _fresh(program, named, trials), _no_total(values)
     return jax.lax.fori_loop(0, trials.n_chunks, add, first)[1]
 
 
@@ -121,8 +121,13 @@ def derivatives_over(program: Program, free: tuple[str, ...], values: Any, trial
         return state, tangents, jax.tree.map(jnp.add, totals, added)
 
     first = forward(lambda values, _: _fresh(program, values, trials), None, None, 0)
-    zeros = (jnp.zeros((len(free),) * rank + values[0].shape, values.dtype) for rank in range(3))
-    return jax.lax.fori_loop(0, trials.n_chunks, add, (*first, tuple(zeros)))[2]
+    zeros = (jnp.zeros((len(free),) * rank + values[0].shape, values.dtype) for rank in (1, 2))
+    return jax.lax.fori_loop(0, trials.n_chunks, add, (*first, (_no_total(values), *zeros)))[2]
+
+
+def _no_total(values: Any) -> Any:
+    """In double precision: over 40,000 trials, single would round the sum by a tenth."""
+    return jnp.zeros(values[0].shape, float)
 
 
 def _rows(program: Program, trials: Trials, number: Any) -> Row:
