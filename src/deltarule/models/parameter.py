@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from deltarule.errors import InputError
@@ -41,8 +42,8 @@ class Parameter:
     """A column without which it has no effect, and its value for someone who lacks that."""
     stretch: float | None = None
     """Search on the axis log(value - low + stretch), for a parameter whose small values matter."""
-    also_start: float | None = None
-    """One start of every search has this value, for an optimum that hides far from the typical."""
+    also_start: float | tuple[float, ...] = ()
+    """Where an optimum may hide, far from the typical. A start lies at each combination of these."""
     unit: Unit | None = None
     """If given, the numbers here hold for a scale from 0 to `stated_on`, and follow the study's."""
     stated_on: float = 300.0
@@ -97,7 +98,7 @@ class Parameter:
             fixed=one(self.fixed),
             typical=both(self.typical),
             normative=one(self.normative),
-            also_start=one(self.also_start),
+            also_start=tuple(map(one, np.ravel(self.also_start).tolist())),
             null=one(self.null),
             only_with=self.only_with and (self.only_with[0], one(self.only_with[1])),
             stretch=self.stretch and self.stretch * factor,

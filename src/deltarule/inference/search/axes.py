@@ -1,6 +1,7 @@
 """The axes on which parameters are searched: 0 at the lower bound and 1 at the upper."""
 
 from collections.abc import Iterable
+from itertools import islice, product
 from typing import Any
 
 import jax
@@ -33,7 +34,9 @@ class Axes:
         )
         self.reach = (self.high - self.low) / np.expm1(self.growth)
 
-        self.also_start = self.position(np.array([p.also_start for p in parameters], float))
+        declared = (np.ravel(p.also_start).tolist() or [np.nan] for p in parameters)
+        self.also_start = self.position(np.array([*islice(product(*declared), 100)], float))
+        """A row a start, with NaN where any value will do."""
         ranges = np.array([parameter.typical or (np.nan,) * 2 for parameter in parameters], float)
         ends = self.position(ranges.reshape(-1, 2).T).clip(0.02, 0.98)
         # The default also serves where new bounds leave the typical range outside.

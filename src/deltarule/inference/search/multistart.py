@@ -9,7 +9,7 @@ from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.optimiser import Indices, Objective, Stopping, maximise
 
 EXPLORING = Stopping(steps=40, gain=1e-3, share_of_lag=0.005, same_basin=0.1)
-FINISHING = Stopping(steps=40, gain=1e-9)
+FINISHING = Stopping(steps=40, gain=1e-9, near_top=0.1)
 ROUNDS = ((1 / 3, 1), (2 / 3, 0.7), (0.5, 0.5), (1.2, 0.35), (3, 0.3), (8, 0))
 """For every start: a round's runs, and how many runs so far must have ended at the best optimum for
 that to be the last round. Only rugged surfaces get to the later ones. The first is small, since the
@@ -63,13 +63,15 @@ def explore(objective: Objective, axes: Axes, streams: Streams, starts: int) -> 
         shape = (6, int(np.ceil(share * starts)), size)
         draws = np.stack([streams[problem].random(shape) for problem in unsettled.tolist()], axis=1)
         candidates = fresh_starts(axes, draws[:2])
-        if round_ == 1:
-            np.copyto(candidates[:, -1], axes.also_start, where=~np.isnan(axes.also_start))
-        elif round_ > 1:
+        if round_ > 1:
             varied = np.arange(shape[1]) % 5 < 3
             candidates[:, varied] = variations(positions[unsettled], draws[2:, :, varied])
+        elif round_ == 1:
+            declared = declared_starts(axes, positions[unsettled])[:, :starts]
+            candidates = np.concatenate([candidates[:, 1:], declared], axis=1)
         log_posteriors, found = maximise_all(objective, unsettled, candidates, (best, positions))
-        ends.append((unsettled.repeat(shape[1]), log_posteriors.ravel(), found.reshape(-1, size)))
+        unit_of_run = unsettled.repeat(candidates.shape[1])
+        ends.append((unit_of_run, log_posteriors.ravel(), found.reshape(-1, size)))
 
         top = log_posteriors.max(axis=1)
         improved, higher = top > best[unsettled] + SAME_OPTIMUM, top > best[unsettled]
@@ -101,6 +103,11 @@ def fresh_starts(axes: Axes, draws: Array) -> Array:
     where, to_bound = draws
     spread = logistic(axes.typical_mean + axes.typical_sd * logit(where.clip(1e-9)))
     return np.where(to_bound < 0.15, _by_bound(where), spread)
+
+
+def declared_starts(axes: Axes, best: Array) -> Array:
+    """Each problem's best so far, with the parameters' `also_start` values in their place."""
+    return np.where(np.isnan(axes.also_start), best[:, None].clip(0.02, 0.98), axes.also_start)
 
 
 def variations(positions: Array, draws: Array) -> Array:

@@ -28,6 +28,9 @@ class Stopping(NamedTuple):
     """... plus this share of how far it lies below the best known: losers need no polish."""
     same_basin: float = 0.0
     """A run merges with the best known optimum once its own curvature puts it within this drop."""
+    near_top: float = 0.0
+    """After a gain below this, a run keeps the curvature that it has learned. The objective's
+    stand-in would make the last digits come slowly."""
 
 
 class Plan(NamedTuple):
@@ -96,7 +99,7 @@ def advance(run: Run, plan: Plan, stopping: Stopping, found: Any) -> tuple[Run, 
     damping = xp.maximum(run.damping * xp.where(is_first, 1, factor), 1e-6)
     ridge = xp.where(better, xp.maximum(_diagonal(curvature) / 2 + _FLAT, run.ridge / 2), run.ridge)
     # A step that fails still shows the curvature along it.
-    curvature = xp.where(better, curvature, run.curvature)
+    curvature = xp.where(gain > stopping.near_top, curvature, run.curvature)
     corrected = _corrected(curvature, step, run.gradient - gradient)
     curvature = xp.where(is_finite & ~is_first, corrected, curvature)
     there = run.candidate, log_posterior, gradient
@@ -169,19 +172,21 @@ def _solve(system: Array, target: Array, free: Array) -> Array:
     be called from within a compiled loop.
     """
     xp, size = target.__array_namespace__(), len(target)
-    system = xp.where(free[:, None] & free[None], system, np.eye(size)[..., None])
-    system = xp.concatenate([system, xp.where(free, target, 0)[:, None]], axis=1)
+    both = free[:, None] & free[None]
+    equations = xp.where(both, system, np.eye(size)[..., None]), xp.where(free, target, 0)
 
-    def eliminate(row: Any, system: Array) -> Array:
-        pivot = system[row] / system[row, row]
-        is_pivot = (xp.arange(size) == row)[:, None, None]
-        return xp.where(is_pivot, pivot, system - system[:, row, None] * pivot)
+    def eliminate(row: Any, equations: Any) -> Any:
+        system, target = equations
+        is_pivot, column = (xp.arange(size) == row)[:, None], system[:, row]
+        pivot, aim = system[row] / column[row], target[row] / column[row]
+        system = xp.where(is_pivot[:, None], pivot, system - column[:, None] * pivot)
+        return system, xp.where(is_pivot, aim, target - column * aim)
 
     if xp is not np:
-        return jax.lax.fori_loop(0, size, eliminate, system)[:, -1]
+        return jax.lax.fori_loop(0, size, eliminate, equations)[1]
     for row in range(size):
-        system = eliminate(row, system)
-    return system[:, -1]
+        equations = eliminate(row, equations)
+    return equations[1]
 
 
 def _corrected(curvature: Array, step: Array, change: Array) -> Array:

@@ -18,7 +18,7 @@ def _true_hazard_rate(data: pd.DataFrame) -> float:
 
 HAZARD_RATE = Parameter(
     0.001, 0.99, "Believed chance that the mean jumps", typical=(0.1, 0.75),
-    normative=_true_hazard_rate, also_start=0.99, limits=(1e-6, 1 - 1e-6),
+    normative=_true_hazard_rate, also_start=(0.99, 0.1, 0.001), limits=(1e-6, 1 - 1e-6),
 )  # fmt: skip
 CATCH_NOISE = Parameter(
     0, 32, "Believed SD of the cue on a catch trial", unit="distance", typical=(1, 22),

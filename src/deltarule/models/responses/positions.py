@@ -1,6 +1,7 @@
 """How a belief becomes a report. Equation numbers are those of Bruckner et al. (2020)."""
 
 import math
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +12,7 @@ from deltarule.models.parts import Named, Scalar, response
 from deltarule.study import Scale
 
 # Whoever copies outcomes exactly has a narrow peak at no noise and a learning rate of 1, which
-# random starts seldom find. So one start lies there.
+# random starts seldom find. So some starts lie there.
 MOTOR_NOISE = Parameter(
     0.1, 50, "SD of a response when no update is intended", unit="distance", typical=(1, 8),
     stretch=0.1, also_start=0.1, high_in_cells=3, limits=(1e-6, math.inf),
@@ -38,7 +39,11 @@ def stay_probability(params: Named, update: Scalar) -> Scalar:
 
 
 @response(
-    motor_noise=MOTOR_NOISE, update_noise=UPDATE_NOISE, start_bias=START_BIAS, scale_free=True
+    motor_noise=MOTOR_NOISE,
+    # Here whoever often stays put has a narrow peak too: no noise at rest, and much when moving.
+    update_noise=replace(UPDATE_NOISE, also_start=(0.001, 1)),
+    start_bias=START_BIAS,
+    scale_free=True,
 )
 def gaussian(params: Named, update: Scalar, trial: Named, cell: Cell) -> Scalar:
     """Reports the intended position with noise that grows with the update."""
