@@ -34,7 +34,8 @@ def lanes_at_once(precision: type) -> int:
 @dataclass(frozen=True)
 class Pool:
     chunks: Any
-    """A row for each chunk of trials, which a lane fetches whole: its columns one after another."""
+    """A row for each chunk of trials, which a lane fetches whole: its columns one after another.
+    A column of flags is the bits of one number."""
     complete: Any
     layout: tuple[tuple[str, tuple[int, ...], str], ...] = field(metadata={"static": True})
     """Each column's name, shape on one trial, and type."""
@@ -48,10 +49,11 @@ class Pool:
         for name, column in sorted(columns.items()):
             kind = np.dtype(precision) if column.dtype.kind == "f" else column.dtype
             layout.append((name, column.shape[2:], kind.name))
-            parts.append(column.reshape(trials // CHUNK, CHUNK, units, -1).transpose(2, 0, 3, 1))
-        filled: Array = np.concatenate(parts, axis=2, dtype=precision).reshape(
-            real.size // CHUNK, -1
-        )
+            part = column.reshape(trials // CHUNK, CHUNK, units, -1).transpose(2, 0, 3, 1)
+            if column.dtype == bool:
+                part = np.packbits(part, axis=-1, bitorder="little")
+            parts.append(part.reshape(real.size // CHUNK, -1))
+        filled: Array = np.concatenate(parts, axis=1, dtype=precision)
         size = rows_at_once() // CHUNK
         while size < len(filled):
             size *= 4
@@ -66,11 +68,15 @@ class Pool:
 
         def chunk(number: Any) -> Row:
             by_lane = computed_once(self.chunks[first + jnp.minimum(number, length - 1)])
-            left, rows = computed_once(by_lane.T).reshape(-1, CHUNK, len(first)), {}
+            left, rows = computed_once(by_lane.T), {}
             for name, shape, kind in self.layout:
-                own, left = jnp.split(left, [math.prod(shape)])
+                own, left = jnp.split(left, [math.prod(shape) * (1 if kind == "bool" else CHUNK)])
+                own = own.reshape(math.prod(shape), -1, len(first))
+                if kind == "bool":
+                    own = own.astype(np.int32) & (1 << jnp.arange(CHUNK, dtype=np.int32)[:, None])
                 rows[name] = jnp.moveaxis(own, 0, -1).reshape(CHUNK, -1, *shape).astype(kind)
-            return rows | {name: rows[name] & (number < length) for name in ("@scored", "@real")}
+            is_left = computed_once(number < length)
+            return rows | {name: rows[name] & is_left for name in ("@scored", "@real")}
 
         return Trials(chunk, length.max(), self.complete)
 

@@ -20,32 +20,34 @@ def normal_mass(cell: Cell, mean: Any, sd: Any) -> Any:
     """
     lower, upper = cell.lower - mean, cell.upper - mean
     # Mirrored into the upper tail, where erfc keeps the digits of a tiny difference.
-    signed = jnp.where(lower + upper < 0, -_ROOT_HALF, _ROOT_HALF)
+    root_half = jnp.full_like(lower, _ROOT_HALF)
+    signed = jnp.where(lower + upper < 0, -root_half, root_half)
     per_sd = signed / sd
     erfc = _single_erfc if per_sd.dtype == jnp.float32 else jax.lax.erfc
     return (erfc(lower * per_sd) - erfc(upper * per_sd)) * (signed * _ROOT_HALF)
 
 
-def _fitted_exponent() -> list[float]:
-    z = np.linspace(0, 12, 400)
-    t = 1 / (1 + z / 2)
-    return list(map(float, np.polyfit(t, np.log([math.erfc(each) for each in z] / t) + z**2, 9)))
+def _fitted_factor() -> list[float]:
+    z = np.linspace(0, 5, 400) ** 2
+    t = 1 / (1 + z / 3)
+    factor = [math.erfc(each) for each in z] * np.exp(z**2) / t
+    return list(map(float, np.polyfit(t, factor, 8, w=1 / factor)))
 
 
-_EXPONENT = _fitted_exponent()
+_FACTOR = _fitted_factor()
 
 
 @jax.custom_jvp
 def _single_erfc(z: Any) -> Any:
-    """erfc to single precision as t·exp(polynomial(t) − z²), with t = 1/(1 + |z|/2).
+    """erfc to single precision as t·polynomial(t)·exp(−z²), with t = 1/(1 + |z|/3).
 
     XLA's own has three branches, which it computes again for every derivative.
     """
-    t = 1 / (1 + jnp.abs(z) / 2)
-    exponent: Any = _EXPONENT[0]
-    for coefficient in _EXPONENT[1:]:
-        exponent = exponent * t + coefficient
-    tail = t * jnp.exp(exponent - z * z)
+    t = 1 / (1 + jnp.abs(z) / 3)
+    factor: Any = _FACTOR[0]
+    for coefficient in _FACTOR[1:]:
+        factor = factor * t + coefficient
+    tail = t * factor * jnp.exp(-z * z)
     return jnp.where(z < 0, 2 - tail, tail)
 
 
