@@ -27,4 +27,9 @@ def test_a_fit_without_tune_process_is_the_same_and_changes_no_setting(tmp_path)
     subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, check=True)
     found, expected = dr.load(tmp_path / "fit"), dr.fit(study, "fixed-rate")
     np.testing.assert_allclose(found.fits["log_posterior"], expected.fits["log_posterior"])
-    assert sys.platform == "win32" or list(tmp_path.glob("cache/**/deltarule/*"))
+    compiled = set(tmp_path.glob("cache/**/deltarule/*"))
+    assert sys.platform == "win32" or compiled
+
+    command = [sys.executable, "-m", "deltarule", "fit", "study", "--model", "fixed-rate"]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+    assert set(tmp_path.glob("cache/**/deltarule/*")) == compiled

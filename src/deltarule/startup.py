@@ -15,13 +15,18 @@ _WHOLE_LOOPS = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_thresh
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's malloc.h
 
 
+def xla_flags(*, with_ours: bool) -> list[str]:
+    flags = os.environ.get("XLA_FLAGS", "").split()
+    return [flag for flag in flags if with_ours or flag != _WHOLE_LOOPS]
+
+
 def tune_process() -> None:
     """Gains a little speed, above all for a model of your own that multiplies matrices.
 
     Call it before anything imports JAX. It affects all use of JAX in this process, so the package
     never does it unasked. What you have already set in the environment is left as it is.
     """
-    if "jax" in sys.modules and _WHOLE_LOOPS not in os.environ.get("XLA_FLAGS", ""):
+    if "jax" in sys.modules and _WHOLE_LOOPS not in xla_flags(with_ours=True):
         logging.getLogger("deltarule").warning("Call tune_process() before JAX is imported.")
     flags = os.environ.get("XLA_FLAGS", "")
     if "xla_backend_extra_options" not in flags:

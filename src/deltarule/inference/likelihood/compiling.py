@@ -29,7 +29,7 @@ from jaxlib import xla_client
 from platformdirs import user_cache_path
 
 from deltarule.inference.likelihood.storage import CODE_VERSION, write_whole
-from deltarule.startup import CACHE_VARIABLE
+from deltarule.startup import CACHE_VARIABLE, xla_flags
 
 Kernel = Callable[..., Any]
 
@@ -58,10 +58,12 @@ def compiled(kernel: Kernel, fixed: tuple[Any, ...], *examples: Any) -> Kernel:
 
     def find() -> Kernel:
         if fixed[0].is_built_in:
-            return _cached(repr((key, CODE_VERSION, jax.config.values)), function, examples)
+            # These are in one piece with or without `tune_process`, so both share them.
+            name = key, CODE_VERSION, jax.config.values, xla_flags(with_ours=False)
+            return _cached(repr(name), function, examples)
         if (exported := _export(function, examples)) is None:
             return _compile(function, examples)
-        digest = _digest(exported)
+        digest = repr((_digest(exported), xla_flags(with_ours=True)))
         return _once(digest, lambda: _cached(digest, exported.call, examples))
 
     executable = _once(key, find)
@@ -197,7 +199,6 @@ def _machine() -> tuple[Any, ...]:
         platform.python_version(),
         jax.__version__,
         jax.lib.__version__,
-        os.environ.get("XLA_FLAGS"),
         _ON_CPU,
     )
 
