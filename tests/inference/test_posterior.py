@@ -59,6 +59,19 @@ def test_a_run_ends_alike_in_any_lane_and_any_company(batch, precision):
         assert (alone[1][0] == together[1][run]).all()
 
 
+@pytest.mark.slow
+def test_single_precision_keeps_the_sum_of_a_long_session():
+    sequences = prepare(simulated(MODEL, people=1, trials=40_000)[0], MODEL, standard=True)
+    (batch,) = batches(sequences, np.arange(1), sequences.free(), 0)
+    at = np.zeros(20, int), np.random.default_rng(2).uniform(0.4, 0.6, (20, len(batch.free)))
+    exact = batch.likelihood(np.float64, derivatives=False)(*at)
+    for rough in (
+        Posterior(batch, None, np.float32)(*at)[0],
+        batch.likelihood(np.float32, derivatives=False)(*at),
+    ):
+        assert rough == pytest.approx(exact, abs=0.03)
+
+
 def test_a_run_merges_only_with_the_optimum_of_its_own_basin():
     def two_hills(units, positions):
         away = positions - np.where(positions < 0.5, 0.25, 0.75)

@@ -2,10 +2,12 @@
 
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from deltarule.inference import fit_model, log_posterior
+from deltarule.analysis.agents import keep_participants
+from deltarule.inference import Engine, fit_model, log_posterior
 from deltarule.models import get_model
 from deltarule.models.catalogue import RATING_MODELS
 from deltarule.study import read
@@ -44,6 +46,22 @@ def test_the_likelihood_agrees_and_the_optimum_is_reached(real_data, data, name)
     if (data, name) == ("first_experiment", "bayes+perseveration"):
         assert reached.sum() >= 126
     assert reached.mean() >= (0.97 if ratings else 0.95)
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "participant"),
+    [
+        ("first_experiment", "bayes+perseveration", "25"),
+        ("first_experiment", "bayes", "8"),
+        ("follow_up_experiment", "bayes", "23"),
+    ],
+)
+def test_a_narrow_peak_far_above_the_broad_one_is_found_at_any_seed(
+    real_data, data, name, participant
+):
+    study = keep_participants(read_once(real_data / f"bruckner2020/al_data/{data}"), [participant])
+    fits = (fit_model(study, get_model(name), Engine(seed)).fits for seed in range(12))
+    assert np.ptp([each["log_posterior"].item() for each in fits]) < 1.5
 
 
 OFFERS = {"offered_1": "option_better", "offered_2": "option_worse"}

@@ -43,7 +43,7 @@ class Parameter:
     stretch: float | None = None
     """Search on the axis log(value - low + stretch), for a parameter whose small values matter."""
     also_start: float | tuple[float, ...] = ()
-    """Where an optimum may hide, far from the typical. A start lies at each combination of these."""
+    """Where an optimum may hide, far from the typical. Each combination of these is a start."""
     unit: Unit | None = None
     """If given, the numbers here hold for a scale from 0 to `stated_on`, and follow the study's."""
     stated_on: float = 300.0

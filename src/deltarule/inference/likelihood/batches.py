@@ -140,6 +140,8 @@ def cores() -> int:
 
 def _batch_count(units: int, trials: int, runs_each: int, workers: int) -> int:
     smallest = 2e4 if on_cpu() else 4e6
-    fewest = np.ceil(units / max(rows_at_once() // trials, 1))
+    # Long sequences share a batch too, as far as memory allows: one alone leaves most lanes idle.
+    most = max(rows_at_once() // trials, min(8 * rows_at_once() // trials, 8), 1)
+    fewest = np.ceil(units / most)
     even = workers * np.ceil(fewest / workers)
     return int(np.clip(min(even, units * trials * runs_each // smallest), fewest, units))

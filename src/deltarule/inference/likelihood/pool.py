@@ -21,7 +21,7 @@ def on_cpu() -> bool:
 
 
 def rows_at_once() -> int:
-    """The most trials in a batch, unless one unit has more."""
+    """The most trials in a batch, unless its sequences are long."""
     return 2**16 if on_cpu() else 2**22
 
 
