@@ -115,7 +115,9 @@ def derivatives_over(program: Program, free: tuple[str, ...], values: Any, trial
                 parts += [each.sum(axis=range(2, each.ndim)) for each in products]
             return sum(parts[1:], parts[0]) if parts else jnp.zeros_like(scores)
 
-        slopes = jnp.where(rows["@scored"][:, None], jnp.stack(list(map(slope, free)), 1), 0)
+        # Within a stack, XLA may compute them one number at a time.
+        apart = computed_once([jnp.where(rows["@scored"], slope(name), 0) for name in free])
+        slopes = computed_once(jnp.stack(apart, 1))
         # XLA's own reductions over trials are several times slower than these sums.
         added = sum(scores), sum(slopes), sum(each[:, None] * each[None] for each in slopes)
         return state, tangents, jax.tree.map(jnp.add, totals, added)

@@ -47,7 +47,8 @@ def _single_erfc(z: Any) -> Any:
     factor: Any = _FACTOR[0]
     for coefficient in _FACTOR[1:]:
         factor = factor * t + coefficient
-    tail = t * factor * jnp.exp(-z * z)
+    # XLA computes a quotient once, where it would repeat a product in each use.
+    tail = factor * jnp.exp(-z * z) / (1 + jnp.abs(z) / 3)
     return jnp.where(z < 0, 2 - tail, tail)
 
 
