@@ -1,14 +1,14 @@
 """The multi-start search: explore widely and cheaply, vary the best found, then finish exactly."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from deltarule.inference.search.axes import Array, Axes, logistic, logit
 from deltarule.inference.search.optimiser import Indices, Objective, Stopping, maximise
 
-EXPLORING = Stopping(steps=40, gain=1e-3, share_of_lag=0.005, same_basin=0.1)
+EXPLORING = Stopping(steps=40, gain=1e-3, share_of_lag=0.005, same_basin=0.5)
 FINISHING = Stopping(steps=40, gain=1e-9, near_top=0.1)
 ROUNDS = ((1 / 3, 1), (2 / 3, 0.7), (0.5, 0.5), (1.2, 0.35), (3, 0.3), (8, 0))
 """For every start: a round's runs, and how many runs so far must have ended at the best optimum for
@@ -86,7 +86,11 @@ def explore(objective: Objective, axes: Axes, streams: Streams, starts: int) -> 
 
 
 def maximise_all(
-    objective: Objective, problems: Indices, candidates: Array, known: Any = None
+    objective: Objective,
+    problems: Indices,
+    candidates: Array,
+    known: tuple[Array, Array] | None = None,
+    stopping: Stopping = EXPLORING,
 ) -> tuple[Array, Array]:
     """From problems by runs by coordinates. `known` has every problem's best so far, and where."""
     unit_of_run = problems.repeat(candidates.shape[1])
@@ -94,7 +98,7 @@ def maximise_all(
     plan = {}
     if known:
         plan = {"known_best": known[0][unit_of_run], "known_optimum": known[1][unit_of_run]}
-    log_posteriors, positions = maximise(objective, unit_of_run, starts, EXPLORING, **plan)
+    log_posteriors, positions = maximise(objective, unit_of_run, starts, stopping, **plan)
     return log_posteriors.reshape(candidates.shape[:2]), positions.reshape(candidates.shape)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from deltarule.inference.search.axes import Array, Axes
 from deltarule.inference.search.multistart import (
+    EXPLORING,
     FINISHING,
     Ends,
     Explored,
@@ -30,6 +31,7 @@ STARTS = 48
 MOST_ROUNDS, MOST_PATIENCE = 60, 12
 SAME_PEAK, SAME_HILL, RIVAL = 0.02, 0.3, 8.0
 """How far below the best a run may end, and still count as each of these."""
+HOPPING = EXPLORING._replace(same_basin=0.1)
 POPULATION, MOST_GENERATIONS = 64, 500
 SCAN = np.linspace(0, 1, 65)
 
@@ -79,7 +81,7 @@ def _hop(objective: Objective, axes: Axes, regions: Array, streams: Streams, sta
         shape = (8, starts if round_ else 2 * starts, size)
         draws = np.stack([streams[problem].random(shape) for problem in going.tolist()], axis=1)
         candidates = _candidates(axes, regions, positions[going] if round_ else None, draws)
-        found = maximise_all(objective, going, candidates, (best, positions))
+        found = maximise_all(objective, going, candidates, (best, positions), HOPPING)
         for problem, reached, new_ends in zip(going, *found, strict=True):
             if reached.max() > best[problem] + SAME_PEAK / 4:
                 last_gain[problem] = round_
