@@ -2,7 +2,8 @@
 
     python benchmarks/paradigms.py [--task NAME ...] [--only COMMAND ...]
 
-Models are compiled beforehand, on another study. Each time is that of a whole new process.
+Models are compiled beforehand, on another study. Each time is that of a whole new process, which
+also saves its results.
 """
 
 import argparse
@@ -13,18 +14,21 @@ from pathlib import Path
 from timing import command, show, timed
 
 TASKS = {
-    "helicopter": ("perseveration_midpoint", 2, 8),
-    "effort": ("learning_rate_negative", 0.2, 0.4),
-    "probability": ("learning_rate", 0.1, 0.2),
-    "reversal": ("learning_rate", 0.2, 0.4),
+    "helicopter": ("bayes+perseveration", "perseveration_midpoint", 2, 8),
+    "effort": ("rw2", "learning_rate_negative", 0.2, 0.4),
+    "probability": ("hgf2", "learning_rate", 0.1, 0.2),
+    "reversal": ("q2", "learning_rate", 0.2, 0.4),
 }
-"""One of each paradigm, and an effect to plan for."""
+"""One of each paradigm, with a model to check and an effect to plan for."""
 COMMANDS = ("simulate", "describe", "fit", "check", "recover", "analyze", "power")
+OF_ONE_SIZE = ("demo", "check-model")
 SIZES = (10, 200)
 
 
 def call_and_flags(verb: str, task: str, people: int, study: Path) -> tuple[str, list[object]]:
-    name, low, high = TASKS[task]
+    _, name, low, high = TASKS[task]
+    if verb == "demo":
+        return repr(task), ["--task", task]
     if verb == "simulate":
         return f"{task!r}, participants={people}", ["--task", task, "--participants", people]
     if verb == "power":
@@ -34,10 +38,22 @@ def call_and_flags(verb: str, task: str, people: int, study: Path) -> tuple[str,
     return repr(str(study)), [study]
 
 
+def processes(verb: str, task: str, people: int, study: Path, out: Path) -> list[list[object]]:
+    """Python's arguments for the command, and for the call."""
+    if verb == "check-model":
+        model = TASKS[task][0]
+        flags, call = [model, "--data", study], f"check_model({model!r}, {str(study)!r})"
+    else:
+        arguments, flags = call_and_flags(verb, task, people, study)
+        flags = [*flags, "--out", out, "--overwrite", "--quiet"]
+        call = f"{verb}({arguments}).save({str(out)!r}, overwrite=True)"
+    return [["-m", "deltarule", verb, *flags], ["-c", f"import deltarule as dr; dr.{call}"]]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", nargs="+", default=list(TASKS))
-    parser.add_argument("--only", nargs="+", default=COMMANDS)
+    parser.add_argument("--only", nargs="+", default=COMMANDS + OF_ONE_SIZE)
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     given = parser.parse_args()
     print(f"Seed {given.seed}. Seconds as a command / through Python.")
@@ -45,17 +61,17 @@ def main() -> None:
         study, out = Path(folder, "study"), Path(folder, "results")
         for task in given.task:
             command("simulate", "--task", task, "--participants", 6, out=study)
-            command("analyze", study, "--recovery", 6, out=out)
+            command("recover", study, "--recovery", 6, out=out)
+            for verb in {"fit", "power", *OF_ONE_SIZE} & {*given.only}:
+                timed(*processes(verb, task, SIZES[0], study, out)[0])
             for people in SIZES:
                 sizes = "--participants", people, "--seed", given.seed
                 command("simulate", "--task", task, *sizes, out=study)
                 row: dict[str, object] = {"Task": f"`{task}`", "People": people}
                 for verb in given.only:
-                    call, flags = call_and_flags(verb, task, people, study)
-                    save = f"save({str(out)!r}, overwrite=True)"
-                    script = f"import deltarule as dr; dr.{verb}({call}).{save}"
-                    both = command(verb, *flags, out=out), timed("-c", script)
-                    row[f"`{verb}`"] = " / ".join(f"{each.seconds:.1f}" for each in both)
+                    is_due = people == SIZES[0] or verb not in OF_ONE_SIZE
+                    both = processes(verb, task, people, study, out) if is_due else []
+                    row[f"`{verb}`"] = " / ".join(f"{timed(*each).seconds:.1f}" for each in both)
                 show(row, header=(task, people) == (given.task[0], SIZES[0]))
 
 

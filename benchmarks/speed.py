@@ -144,8 +144,6 @@ def main() -> None:
                 baseline, optima = against_baseline(given.baseline, case.folder, out)
                 usual = usual or baseline
             script = TWO_CALLS.format(call=case.call.replace("OUT", repr(str(out))))
-            if repeat:  # Python does not share the command's compiled models
-                timed("-c", script, cache=cache)
             calls = timed("-c", script, cache=cache).output.split() if repeat else []
             times = [*(run.seconds for run in runs), *map(float, calls[:1])]
             ratios = [baseline / each for each in times] if baseline else []
