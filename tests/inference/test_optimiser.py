@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
-from deltarule.inference.search.multistart import Ends
+from deltarule import Parameter
+from deltarule.inference.search.axes import Axes
+from deltarule.inference.search.multistart import Ends, explore
 from deltarule.inference.search.optimiser import Stopping, maximise
 from deltarule.inference.search.uncertainty import position_errors, profile_intervals
 
@@ -30,6 +32,23 @@ def test_it_finds_the_bounded_optimum_of_any_objective(seed):
         for pair in zip(matrices, targets, strict=True)
     ]
     assert found == pytest.approx(np.array(expected), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "runs", "highest"),
+    [((), (), 6, 0), (0.1, (0.2, 0.8), 8, 0), ((0.1, 0.9), (0.2, 0.8), None, 5)],
+)
+def test_declared_starts_are_further_ones_and_set_out_from_the_best(first, second, runs, highest):
+    def hill_with_a_needle(units, positions):
+        away = positions - [0.5, 0.5, 0.3]
+        on_needle = (abs(positions - [0.9, 0.2, 0.3]) < [1e-6, 1e-6, 0.01]).all(axis=1)
+        curvature = np.tile(200 * np.eye(3), (len(units), 1, 1))
+        return np.where(on_needle, 5, -100 * (away**2).sum(axis=1)), -200 * away, curvature
+
+    axes = Axes(Parameter(0, 1, also_start=values) for values in (first, second, ()))
+    found = explore(hill_with_a_needle, axes, [np.random.default_rng(0)], 6)
+    assert found.log_posteriors[0] == pytest.approx(highest, abs=0.01)
+    assert runs in (None, len(found.ends.log_posteriors))
 
 
 def test_standard_errors_are_those_of_linear_regression():

@@ -14,6 +14,7 @@ Array = NDArray[Any]
 
 Z_90 = 1.6448536269514722
 """Nine in ten draws of a standard normal lie within this of 0."""
+MOST_DECLARED_STARTS = 16
 
 
 @jax.tree_util.register_pytree_node_class
@@ -35,7 +36,8 @@ class Axes:
         self.reach = (self.high - self.low) / np.expm1(self.growth)
 
         declared = (np.ravel(p.also_start).tolist() or [np.nan] for p in parameters)
-        self.also_start = self.position(np.array([*islice(product(*declared), 100)], float))
+        starts = np.array([*islice(product(*declared), MOST_DECLARED_STARTS)], float)
+        self.also_start = self.position(starts[~np.isnan(starts).all(axis=1)])
         """A row a start, with NaN where any value will do."""
         ranges = np.array([parameter.typical or (np.nan,) * 2 for parameter in parameters], float)
         ends = self.position(ranges.reshape(-1, 2).T).clip(0.02, 0.98)

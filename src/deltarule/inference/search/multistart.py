@@ -67,8 +67,7 @@ def explore(objective: Objective, axes: Axes, streams: Streams, starts: int) -> 
             varied = np.arange(shape[1]) % 5 < 3
             candidates[:, varied] = variations(positions[unsettled], draws[2:, :, varied])
         elif round_ == 1:
-            declared = declared_starts(axes, positions[unsettled])[:, :starts]
-            candidates = np.concatenate([candidates[:, 1:], declared], axis=1)
+            candidates = np.hstack([candidates, declared_starts(axes, positions[unsettled])])
         log_posteriors, found = maximise_all(objective, unsettled, candidates, (best, positions))
         unit_of_run = unsettled.repeat(candidates.shape[1])
         ends.append((unit_of_run, log_posteriors.ravel(), found.reshape(-1, size)))

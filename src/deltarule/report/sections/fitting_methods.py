@@ -111,7 +111,8 @@ def _starts(run: Mapping[str, Any]) -> str:
     return when(
         counts,
         f"{subject} ran from random starting points, and while the runs disagreed from more, some "
-        f"of them variations of the best so far: {counts}.",
+        f"of them variations of the best so far: {counts}. Further runs began at any values near "
+        "which a model is known to have narrow peaks.",
     )
 
 
