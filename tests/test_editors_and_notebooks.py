@@ -45,7 +45,7 @@ def test_an_editor_completes_and_explains_every_option(tmp_path, monkeypatch):
 
 def test_results_stand_for_their_study():
     results = dr.simulate("helicopter", "fixed-rate", participants=2, trials=40)
-    assert dr.read(results) is results.study
+    assert dr.read(results).digest() == results.study.digest()
     assert dr.read(results, exclude="sim001").data["participant"].unique().tolist() == ["sim002"]
     for call in (
         compute_measures,

@@ -247,7 +247,7 @@ def test_a_saved_study_reads_back_with_no_options(tmp_path, options):
 
 def test_a_study_can_be_read_again_with_other_options():
     study = study_of(trials().drop(columns="group"), resolution=0.25)
-    assert read(study) is study
+    assert read(study).digest() == study.digest()
     people = pd.DataFrame({"participant": ["012", "p3"], "group": ["a", "b"]})
     fewer = read(study, exclude=["007"], participants_file=people)
     assert (fewer.scale, fewer.group_order) == (study.scale, ["a", "b"])
