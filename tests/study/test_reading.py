@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from study.tables import assert_holds, one_person, refusal, study_of, trials
 
+from deltarule.analysis.measures import compute_measures
 from deltarule.study import ALL, read, write_study
 
 NAN = np.nan
@@ -289,3 +290,17 @@ def test_warnings_are_the_notes_that_need_attention():
     study = study_of(trials()[::-1], exclude=["007"])
     assert set(study.warnings) < set(study.notes)
     assert [note[:8] for note in study.warnings] == ["Excluded"]
+
+
+def test_an_edit_of_a_study_reaches_later_calls_and_spares_earlier_results():
+    study = study_of(one_person(prediction=[10, 20, 30], outcome=[30, 40, 50]))
+    earlier = read(study)
+    assert study.missed["missed"].sum() == 0
+    assert compute_measures(study).set_index("measure")["value"]["median_learning_rate"] == 0.5
+    assert study.transitions["update"][0] == 10
+
+    study.data.loc[1:, "prediction"] = [30, NAN]
+    assert study.missed["missed"].sum() == 1
+    assert compute_measures(study).set_index("measure")["value"]["median_learning_rate"] == 1
+    assert read(study).transitions["update"][0] == 20
+    assert earlier.data["prediction"].tolist() == [10, 20, 30]

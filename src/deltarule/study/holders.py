@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any, Protocol, TypeVar
 
@@ -17,13 +18,19 @@ class HoldsStudy(Protocol):
 
 
 def held_study(data: Any) -> Any:
-    """The study of results, and anything else as it is."""
+    """A copy of a study or of that of results, and anything else as it is.
+
+    Its table may have been edited since it worked out its `transitions`, and may be again before
+    results have worked out theirs. pandas copies a column only when that happens.
+    """
+    if isinstance(data, Study):
+        return replace(data, data=data.data.copy(deep=False))
     own = getattr(data, "__dict__", {})  # a DataFrame's columns would pass for attributes
     if not {"study", "run"} <= own.keys():
         return data
     if data.study is None:
         raise InputError(f"The results of {data.run['command']} hold no trials to analyse.")
-    return data.study
+    return held_study(data.study)
 
 
 def takes_results(function: Callable[..., Value]) -> Callable[..., Value]:

@@ -127,7 +127,7 @@ class Study:
         """For positions: each row's prediction error, and the update and shift that followed."""
         return transitions(self.data, self.scale)
 
-    @cached_property
+    @property
     def missed(self) -> pd.DataFrame:
         """A row a group: its participants, trials, missed trials and their share.
 
