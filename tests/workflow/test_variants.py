@@ -98,12 +98,12 @@ def test_a_users_model_has_variants_wherever_its_file_lies(tmp_path):
 
 def test_a_variant_takes_the_form_of_its_learner_that_the_study_needs(monkeypatch):
     def stop(job, study, models):
-        raise StopIteration(*((model.name, model.scores) for model in models))
+        raise LookupError(*((model.name, model.scores) for model in models))
 
     monkeypatch.setattr(Candidates, "of", stop)
     study = dr.simulate("bandit", participants=2, trials=10)
     models = ["kalman", "kalman --fix inverse_temperature=5 --name firm"]
-    with pytest.raises(StopIteration) as stopped:
+    with pytest.raises(LookupError) as stopped:
         dr.analyze(study, models, test_model="firm")
     assert stopped.value.args == (("kalman", "choices"), ("firm", "choices"))
 
