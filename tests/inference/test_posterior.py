@@ -109,19 +109,17 @@ def test_a_model_that_needs_a_library_or_ignores_what_it_reads_still_fits():
 
 
 @pytest.mark.slow
-def test_intervals_do_not_depend_on_when_the_clock_of_a_column_was_started():
-    @dr.learner(learning_rate=dr.Parameter(0, 1), initial={"last": 0.0})
-    def unhurried(params, state, trial):
-        rate = params.learning_rate * jnp.clip(trial.onset - state.last, 0, 4) / 4
+def test_a_users_model_may_read_a_clock_and_multiply_small_numbers():
+    @dr.learner(learning_rate=dr.Parameter(0, 1), initial={"last": 0.0, "tiny": 1.0})
+    def roundabout(params, state, trial):
+        """`fixed-rate`, unless the times are blurred or the product underflows."""
+        gap, tiny = jnp.minimum(trial.onset - state.last, 1), state.tiny / 10
+        rate = gap * params.learning_rate * jnp.sign(tiny)
         belief = trial.prediction + rate * (trial.outcome - trial.prediction)
-        return {"belief": belief, "last": trial.onset}
+        return {"belief": belief, "last": trial.onset, "tiny": tiny}
 
-    study, model = simulated(MODEL, people=2, trials=100)[0], dr.get_model(unhurried)
-    onsets = 10 + np.random.default_rng(0).uniform(3, 5, len(study.data)).cumsum()
-    expected, *others = (
-        fit_model(replace(study, data=study.data.assign(onset=onsets + zero)), model).parameters
-        for zero in (0, 1.6e7, 1.7e9)
-    )
-    for found in others:
-        for column in ("estimate", "low", "high"):
-            assert list(found[column]) == pytest.approx(list(expected[column]), rel=0.005)
+    study = simulated(MODEL, people=2, trials=200)[0]
+    study = replace(study, data=study.data.assign(onset=1_700_000_000 + study.data.index))
+    found, expected = (fit_model(study, dr.get_model(m)).parameters for m in (roundabout, MODEL))
+    for column in ("estimate", "low", "high"):
+        assert list(found[column]) == pytest.approx(list(expected[column]), rel=0.005)

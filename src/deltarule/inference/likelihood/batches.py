@@ -17,9 +17,6 @@ from deltarule.inference.search.axes import Array, Axes
 from deltarule.inference.search.optimiser import Indices, Objective
 from deltarule.models.observations.observation import Columns
 
-_MOST_STEPS, _LARGEST_WHOLE = 2e4, 2**24
-"""How many steps from zero single precision measures well, and how far it can count."""
-
 
 class Placement(NamedTuple):
     """From positions on the search's axes to the program's values, in NumPy or in JAX."""
@@ -105,12 +102,12 @@ def batches(
     """
     held = sequences.held_values()
     scales = sequences.scale, sequences.program.scale
-    is_fine = _has_fine_columns(sequences)
-    for program, alike in sequences.alike(unit_ids, free.to_numpy(), is_fine):
+    for program, alike in sequences.alike(unit_ids, free.to_numpy()):
         scale = program.scale
         # Single precision is twice as fast, where it can still tell neighbouring cells apart.
-        is_coarse = max(abs(scale.low), abs(scale.high)) < _MOST_STEPS * scale.resolution
-        rough = np.float32 if is_coarse and not is_fine[alike[0]] else np.float64
+        is_coarse = max(abs(scale.low), abs(scale.high)) < 2e4 * scale.resolution
+        # A user's model may underflow in it, or blur a clock's times, and nothing would show that.
+        rough = np.float32 if is_coarse and program.is_built_in else np.float64
         if not program.reads_steps:
             program = replace(program, scale=replace(scale, resolution=scale.width, offset=0.0))
         names = tuple(free.columns[free.iloc[alike[0]].to_numpy()])
@@ -136,22 +133,6 @@ def batches(
                 factor,
                 rough,
             )
-
-
-def _has_fine_columns(sequences: Sequences) -> Array:
-    """For each unit, whether single precision would blur a column, as it does a clock's times."""
-    is_fine = np.zeros(len(sequences.units), bool)
-    for name, column in sequences.columns.items():
-        if name in sequences.study.data and name not in sequences.program.unread:
-            size = np.nan_to_num(column.astype(float), posinf=0, neginf=0)
-            size = size.reshape(len(size), -1)
-            change, size = abs(np.diff(size, axis=0, prepend=0)), abs(size)
-            change[sequences.spans[:, 0]] = 0
-            blurred = ((change > 0) & (change * _MOST_STEPS < size)).any(axis=1)
-            # A few small changes are chance, among numbers that are not rounded.
-            is_fine |= 10 * sequences.count(blurred) > sequences.count(change.any(axis=1))
-            is_fine |= sequences.count((size > _LARGEST_WHOLE).any(axis=1)) > 0
-    return is_fine
 
 
 def cores() -> int:
