@@ -101,6 +101,18 @@ def test_intervals_follow_a_curved_ridge():
     assert high[0] == pytest.approx(region.max(axis=0), abs=0.02)
 
 
+def test_intervals_survive_a_curvature_that_rounding_has_left_indefinite():
+    matrix, best = np.array([[[3e4, -3e4], [20, 0]]]), np.array([[0.5, 0.5]])
+    exact = least_squares(matrix, matrix @ best[0])
+
+    def rounded(unit_of_run, positions):
+        log_posteriors, gradient, curvature = exact(unit_of_run, positions)
+        return log_posteriors, gradient, curvature - 300 * np.eye(2)  # 3e-7 of its size
+
+    limits = profile_intervals(rounded, np.arange(1), best, NO_RIVALS).positions[0]
+    assert limits.ravel() == pytest.approx([0.402, 0.598] * 2, abs=0.005)
+
+
 def test_an_interval_stops_at_a_bound_and_takes_in_a_rival_optimum():
     matrix, best = 20 * np.eye(2)[None], np.array([[0.0, 0.5]])
     ends = Ends(np.zeros(2, int), np.array([-1.0, -3.0]), np.array([[0.05, 0.8], [0.9, 0.1]]))

@@ -54,7 +54,7 @@ class _Profile:
     def __init__(self, objective: Objective, problems: Indices, best: Array, ends: Ends) -> None:
         count, size = best.shape
         top, _, curvature = objective(problems, best)
-        covariance = np.linalg.inv(np.nan_to_num(curvature, posinf=0, neginf=0) + 10 * np.eye(size))
+        covariance = _inverse(np.nan_to_num(curvature, posinf=0, neginf=0) + 10 * np.eye(size))
         unit_of_run, held, side = (each.ravel() for each in np.indices((count, size, 2)))
         variance = covariance[unit_of_run, held, held]
         self.objective, self.problems = objective, problems
@@ -154,6 +154,14 @@ class _Profile:
 
     def _z(self, runs: Indices, log_posteriors: Array) -> Array:
         return np.sqrt(2 * (self.top[runs] - log_posteriors).clip(1e-6, 1e6))
+
+
+def _inverse(curvature: Array) -> Array:
+    """Positive definite, even where rounding has left a sharp ridge curving the wrong way."""
+    size = np.sqrt(np.einsum("rii->ri", curvature))
+    sizes = size[:, :, None] * size[:, None, :]
+    curvatures, directions = np.linalg.eigh(curvature / sizes)
+    return (directions / abs(curvatures).clip(1e-9)[:, None, :]) @ directions.mT / sizes
 
 
 AT_BOUND = 1e-6
