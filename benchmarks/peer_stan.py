@@ -1,7 +1,7 @@
 """Hierarchical one-rate Q-learning, sampled by deltarule's NUTS and by Stan, on the same choices.
 
     micromamba create -y -p /tmp/stan -c conda-forge cmdstan
-    python benchmarks/peer_stan.py /tmp/stan [--people 20 200] [--stan-draws 1000]
+    python benchmarks/peer_stan.py /tmp/stan [--people 20 200] [--seeds 0 1 2 3]
 
 The model, its priors and the data (100 trials of the bandit task) are the same. Stan's is
 non-centred, with one vectorised likelihood, and has Stan's default settings. Each side runs 4
@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import arviz
@@ -139,13 +140,13 @@ def row(people: int, sampler: str, taken: np.ndarray, draws: np.ndarray) -> dict
     }
 
 
-def compare(people: int, folder: Path, compiling: np.ndarray, given: argparse.Namespace) -> None:
-    simulated, out = dr.simulate("bandit", "q1", people, seed=given.seed), folder / "fit"
-    data = simulated.save(folder / f"study{people}")
-    sampling = seconds(lambda: sample_stan(simulated.study, folder, given.stan_draws, given.seed))
+def compare(people: int, folder: Path, compiling: np.ndarray, draws: int, seed: int) -> None:
+    simulated, out = dr.simulate("bandit", "q1", people, seed=seed), folder / "fit"
+    data = simulated.save(folder / f"study{people}-{seed}")
+    sampling = seconds(lambda: sample_stan(simulated.study, folder, draws, seed))
     show(row(people, "Stan", compiling + sampling, stans_draws(folder)), header=True)
-    options = ["--model", "q1", "--hierarchical", "nuts", "--seed", given.seed]
-    cache = folder / f"cache{people}"
+    options = ["--model", "q1", "--hierarchical", "nuts", "--seed", seed]
+    cache = folder / f"cache{people}-{seed}"
     ours = seconds(lambda: command("fit", data, *options, out=out, cache=cache))
     show(row(people, "deltarule", ours, our_draws(out)))
 
@@ -157,13 +158,13 @@ def main() -> None:
     parser.add_argument("environment", type=Path)
     parser.add_argument("--people", type=int, nargs="+", default=[20, 200])
     parser.add_argument("--stan-draws", type=int, default=1000, help="a chain, and as many to warm")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         compiling = seconds(lambda: compile_stan(given.environment.resolve(), Path(name)))
         print("Stan compiled in {:.1f} s ({:.1f} s of CPU time).".format(*compiling))
-        for people in given.people:
-            compare(people, Path(name), compiling, given)
+        for people, seed in product(given.people, given.seeds):
+            compare(people, Path(name), compiling, given.stan_draws, seed)
 
 
 if __name__ == "__main__":
