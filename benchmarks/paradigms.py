@@ -16,7 +16,7 @@ from timing import command, show, timed
 TASKS = {
     "helicopter": ("bayes+perseveration", "perseveration_midpoint", 2, 8),
     "effort": ("rw2", "learning_rate_negative", 0.2, 0.4),
-    "probability": ("hgf2", "learning_rate", 0.1, 0.2),
+    "probability": ("hgf2", "hazard_rate", 0.02, 0.1),
     "reversal": ("q2", "learning_rate", 0.2, 0.4),
 }
 """One of each paradigm, with a model to check and an effect to plan for."""
