@@ -81,7 +81,7 @@ class Mixing(NamedTuple):
         drawn = xarray.Dataset({"each": (("chain", "draw", "quantity"), quantities)})
         with np.errstate(invalid="ignore", divide="ignore"):
             r_hat, bulk = arviz.rhat(drawn, method="rank"), arviz.ess(drawn, method="bulk")
-            tail = arviz.ess(drawn, method="tail", prob=(0.05, 0.95))  # ArviZ 1 has other defaults
+            tail = arviz.ess(drawn, method="tail", prob=(0.05, 0.95))  # not ArviZ's default
         return cls(
             float(r_hat["each"].max(skipna=False)),
             float(bulk["each"].min(skipna=False)),
