@@ -35,8 +35,9 @@ def text_of(annotation):
 
 
 def option_types():
+    """By each option's help, as one name may have several declarations."""
     return {
-        id(options.declared(getattr(module, group.name))[line.target.id]): text_of(
+        options.declared(getattr(module, group.name))[line.target.id].help: text_of(
             line.annotation.slice.elts[0]
         )
         for module in (groups, by_call)
@@ -54,7 +55,7 @@ def definition(call, types):
     for name, parameter in inspect.signature(call).parameters.items():
         if parameter.kind == parameter.KEYWORD_ONLY and "*" not in lines:
             lines.append("*")
-        kind = own.get(name) or types[id(declared[name])]
+        kind = own.get(name) or types[declared[name].help]
         kind += " | None" * (parameter.default is None and not kind.endswith("None"))
         default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
         lines.append(f"{name}: {kind}{default}")

@@ -24,7 +24,7 @@ def agree(shown, printed):
 
 def assert_same_output(shown, printed):
     assert NUMBER.sub("#", shown).split() == NUMBER.sub("#", printed).split(), printed
-    assert all(map(agree, NUMBER.findall(shown), NUMBER.findall(printed))), printed
+    assert all(map(agree, NUMBER.findall(shown), NUMBER.findall(printed), strict=True)), printed
 
 
 def shown_after(block):

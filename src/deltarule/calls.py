@@ -3,18 +3,24 @@
 An editor reads source and runs nothing, so `calls.pyi` spells out their options for it.
 """
 
-import lazy_loader
+lazy from deltarule.papers import replicate
+lazy from deltarule.study import read
+lazy from deltarule.workflow.analyze import analyze, demo
+lazy from deltarule.workflow.check import check, recover
+lazy from deltarule.workflow.describe import describe
+lazy from deltarule.workflow.fit import fit
+lazy from deltarule.workflow.power import power
+lazy from deltarule.workflow.simulate import simulate
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(
-    "deltarule",
-    submod_attrs={
-        "papers": ["replicate"],
-        "study": ["read"],
-        "workflow.analyze": ["analyze", "demo"],
-        "workflow.check": ["check", "recover"],
-        "workflow.describe": ["describe"],
-        "workflow.fit": ["fit"],
-        "workflow.power": ["power"],
-        "workflow.simulate": ["simulate"],
-    },
-)
+__all__ = [
+    "analyze",
+    "check",
+    "demo",
+    "describe",
+    "fit",
+    "power",
+    "read",
+    "recover",
+    "replicate",
+    "simulate",
+]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from deltarule.workflow import results
+lazy from deltarule.papers import Replication
 
 
 def load(folder: str | Path) -> results.Results:
@@ -10,6 +11,4 @@ def load(folder: str | Path) -> results.Results:
     loaded = results.load(folder)
     if "paper" not in loaded.run:
         return loaded
-    from deltarule.papers import Replication  # slow to import, and other folders do without
-
     return Replication(loaded.tables, loaded.run)

@@ -1,7 +1,6 @@
 """Which model describes the data best, for everyone and in each group."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,7 @@ from scipy import special
 from deltarule.analysis.cross_validation.differences import SCORE, held_out_table
 from deltarule.errors import InputError
 from deltarule.study import ALL, UNIT
-
-if TYPE_CHECKING:
-    from deltarule.inference import Fit
+lazy from deltarule.inference import Fit
 
 PRIOR_COUNT = 1.0
 """The Dirichlet prior on model frequencies is uniform."""
@@ -26,7 +23,7 @@ COLUMNS = [
 ]
 
 
-def compare_fits(fits: Sequence["Fit"]) -> pd.DataFrame:
+def compare_fits(fits: Sequence[Fit]) -> pd.DataFrame:
     """`compare_models` on fits, which must score the same responses of the same study."""
     first = fits[0]
     for fit in fits[1:]:

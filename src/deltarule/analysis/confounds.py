@@ -8,6 +8,7 @@ import pandas as pd
 from deltarule.study import Study
 from deltarule.study.reading.conversion import to_labels
 from deltarule.wording import percent
+lazy from deltarule.analysis.factor_tests import are_confounded
 
 UNEQUAL_SHARES = 0.25
 """The gap between two groups, in the share of their people who have a level, that is flagged."""
@@ -32,8 +33,6 @@ def confounds(study: Study, columns: Sequence[str], *, retested: bool) -> Iterat
             f"compare its levels, read it as the group: --column group={name}."
         )
     for pair in combinations(within, 2):
-        from deltarule.analysis.factor_tests import are_confounded  # SciPy's import
-
         if are_confounded(cells[list(pair)], cells):
             yield (
                 f"The effects of {pair[0]} and {pair[1]} cannot be told apart, since the two "

@@ -40,7 +40,7 @@ class Estimator:
             )
 
     @property
-    def without_sampling(self) -> "Estimator":
+    def without_sampling(self) -> Estimator:
         """The same with EM for NUTS. Both give EM's evidence, which is all that compares models."""
         return replace(self, hierarchical=self.hierarchical and "em")
 

@@ -110,7 +110,7 @@ class _Cells:
     levels: Mapping[str, list[str]]
 
     @classmethod
-    def of(cls, values: pd.Series, levels: pd.DataFrame, people: pd.DataFrame) -> "_Cells | None":
+    def of(cls, values: pd.Series, levels: pd.DataFrame, people: pd.DataFrame) -> _Cells | None:
         kept = values.notna().to_numpy(copy=True)
         for _, labels in levels.items():
             sizes = people["participant"].where(kept).groupby(labels).transform("nunique")

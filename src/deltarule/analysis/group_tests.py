@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,10 +26,8 @@ from deltarule.paradigms import paradigm_of
 from deltarule.paradigms.strata import LONG, block_conditions
 from deltarule.study import ALL, UNIT, Study, takes_results
 from deltarule.study.design import level_pairs
-
-if TYPE_CHECKING:
-    from deltarule.inference import Fit
-    from deltarule.models import Model
+lazy from deltarule.inference import Fit
+lazy from deltarule.models import Model
 
 COLUMNS = [
     *["measure", "model", "condition", "test", "groups", "n", "statistic", "p", "family"],
@@ -86,14 +84,14 @@ def run_tests(
     return tests
 
 
-def parameters_as_measures(fit: "Fit") -> pd.DataFrame:
+def parameters_as_measures(fit: Fit) -> pd.DataFrame:
     """The estimates of the fits that succeeded, as a long table."""
     fitted = fit.fits.loc[fit.fits["status"] == "ok", UNIT]
     estimates = fit.parameters.merge(fitted, on=UNIT)
     return estimates.rename(columns={"parameter": "measure", "estimate": "value"})[LONG]
 
 
-def parameter_tests(fit: "Fit", *, contrasts: Sequence[Pair] = (), **options: Any) -> pd.DataFrame:
+def parameter_tests(fit: Fit, *, contrasts: Sequence[Pair] = (), **options: Any) -> pd.DataFrame:
     """`run_tests` on an individual fit's estimates, with the tests that its parameters declare."""
     if fit.population is not None:
         raise InputError(
@@ -114,7 +112,7 @@ def parameter_tests(fit: "Fit", *, contrasts: Sequence[Pair] = (), **options: An
     )
 
 
-def natural_contrasts(model: "Model", study: Study, estimated: Collection[str]) -> list[Pair]:
+def natural_contrasts(model: Model, study: Study, estimated: Collection[str]) -> list[Pair]:
     """Each parameter against its `versus`, and the levels of a split one against each other."""
     names = {name: model.names_in(study, name) for name in model.declared}
     pairs: list[Pair] = []
@@ -146,7 +144,7 @@ def _tidy(values: pd.Series, size: float) -> np.ndarray:
     return np.round(values.to_numpy(), 11 - int(np.ceil(np.log10(size or 1))))
 
 
-def _of_averages(people: pd.DataFrame, tester: "_Tester") -> Iterator[Row]:
+def _of_averages(people: pd.DataFrame, tester: _Tester) -> Iterator[Row]:
     """The main effects of group and covariates, where no value is of all trials."""
     for measure, rows in people.groupby("measure", sort=False):
         means = rows.set_index("participant")["value"].reindex(tester.people)
@@ -157,7 +155,7 @@ def _of_averages(people: pd.DataFrame, tester: "_Tester") -> Iterator[Row]:
 
 def _questions(
     long: pd.DataFrame,
-    tester: "_Tester",
+    tester: _Tester,
     nulls: Mapping[str, float],
     contrasts: Sequence[Pair],
     covered: Covered,
@@ -223,7 +221,7 @@ class _Tester:
     parametric: bool
 
     @classmethod
-    def of(cls, study: Study, parametric: bool) -> "_Tester":
+    def of(cls, study: Study, parametric: bool) -> _Tester:
         sessions = study.data.drop_duplicates(["participant", "session"])
         people = sessions.groupby("participant", sort=False)
         groups = people["group"].first()

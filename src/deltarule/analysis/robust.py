@@ -7,9 +7,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import scipy  # its slow parts load when first used, which can be while the fits run
 from numpy.typing import ArrayLike
 from scipy import special
+lazy from scipy import optimize, stats
+lazy from statsmodels.robust.norms import TukeyBiweight
+lazy from statsmodels.robust.robust_linear_model import RLM
 
 from deltarule.analysis.significance import SHUFFLES, TAIL, Result, Z, fisher_interval
 from deltarule.errors import InputError, unknown
@@ -140,7 +142,7 @@ class _Slopes:
             return self.score(slope) - (self.count - 2 * place - 1)
 
         return [
-            scipy.optimize.brentq(excess, -steepest, steepest, (place,), precision, maxiter=1000)
+            optimize.brentq(excess, -steepest, steepest, (place,), precision, maxiter=1000)
             if steepest
             else 0.0
             for place in places
@@ -186,7 +188,7 @@ def _untied_pairs(values: np.ndarray) -> float:
 
 def _kendall_score(x: np.ndarray, y: np.ndarray) -> int:
     pairs = np.sqrt(_untied_pairs(x) * _untied_pairs(y))
-    return round(scipy.stats.kendalltau(x, y).statistic * pairs) if pairs else 0
+    return round(stats.kendalltau(x, y).statistic * pairs) if pairs else 0
 
 
 def _lines(samples: Mapping[str, Sample], interaction: bool) -> np.ndarray:
@@ -197,7 +199,7 @@ def _lines(samples: Mapping[str, Sample], interaction: bool) -> np.ndarray:
     else:
         slopes = np.full(len(groups), _Slopes(groups).median())
     levels = np.array([np.median(y - b * x) for (x, y), b in zip(groups, slopes, strict=True)])
-    steeper = slopes[1:] - slopes[0] if interaction else []
+    steeper: ArrayLike = slopes[1:] - slopes[0] if interaction else []
     return np.r_[levels[0], slopes[0], levels[1:] - levels[0], steeper]
 
 
@@ -246,9 +248,6 @@ def _biweight(
     response: np.ndarray, design: pd.DataFrame, tuning: float
 ) -> tuple[np.ndarray, np.ndarray]:
     # Imported here, since it is slow to import and no command needs it but a replication.
-    from statsmodels.robust.norms import TukeyBiweight
-    from statsmodels.robust.robust_linear_model import RLM
-
     unit = response.std() or 1.0  # the library's tolerance is absolute
     with warnings.catch_warnings(action="ignore"):  # a perfect fit has no residual scale
         model = RLM(response / unit, design.to_numpy(), M=TukeyBiweight(tuning))
@@ -275,7 +274,7 @@ def _wald_tests(design: pd.DataFrame, estimate: np.ndarray, error: np.ndarray) -
 
 def _partial_rank_correlation(response: np.ndarray, design: pd.DataFrame) -> Result:
     n, df = len(design), len(design) - design.shape[1]
-    ranks = scipy.stats.rankdata(np.column_stack([response, design["slope"]]), axis=0)
+    ranks = stats.rankdata(np.column_stack([response, design["slope"]]), axis=0)
     groups = design.drop(columns="slope").to_numpy()
     residuals = ranks - groups @ np.linalg.lstsq(groups, ranks)[0]
     if np.ptp(residuals, axis=0).min() < 1e-6:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-import scipy  # its slow parts load when first used, which can be while the fits run
 from numpy.typing import ArrayLike
 from scipy import special
+lazy from scipy import optimize, stats
 
 from deltarule.streams import stream
 
@@ -53,7 +53,7 @@ def kruskal_wallis(*samples: ArrayLike) -> Result:
     groups, n = _present(samples)
     if not _comparable(groups):
         return Result("Kruskal-Wallis", n)
-    h, p = scipy.stats.kruskal(*groups)
+    h, p = stats.kruskal(*groups)
     effect = variance_explained("epsilon squared", h / (n - 1), n, len(groups))
     return Result("Kruskal-Wallis", n, h, len(groups) - 1, _permuted(groups) or p, *effect)
 
@@ -68,9 +68,7 @@ def mann_whitney(first: ArrayLike, second: ArrayLike) -> Result:
     groups, n = _present([first, second])
     if not _comparable(groups):
         return Result("Mann-Whitney", n)
-    u, p = scipy.stats.mannwhitneyu(
-        *groups, method="auto" if n <= EXACT_RANK_SUMS else "asymptotic"
-    )
+    u, p = stats.mannwhitneyu(*groups, method="auto" if n <= EXACT_RANK_SUMS else "asymptotic")
     effect = rank_biserial(u, *map(len, groups))
     return Result("Mann-Whitney", n, u, np.nan, _permuted(groups) or p, *effect)
 
@@ -84,12 +82,12 @@ def wilcoxon(differences: ArrayLike, *, exact: bool = True) -> Result:
     changes = values[values != 0]
     if len(values) < 2 or not len(changes):
         return Result("Wilcoxon", len(values))
-    ranks = scipy.stats.rankdata(np.abs(changes))
+    ranks = stats.rankdata(np.abs(changes))
     tabulated = exact and len(np.unique(ranks)) == len(ranks) <= EXACT_SIGNED_RANKS
-    w, p = scipy.stats.wilcoxon(changes, method="exact" if tabulated else "asymptotic")
+    w, p = stats.wilcoxon(changes, method="exact" if tabulated else "asymptotic")
     if exact and not tabulated and len(ranks) < FEW_DIFFERENCES:
         signed = [ranks * np.sign(changes)]
-        p = scipy.stats.permutation_test(signed, np.sum, permutation_type="samples").pvalue
+        p = stats.permutation_test(signed, np.sum, permutation_type="samples").pvalue
     effect = paired_rank_biserial(ranks[changes > 0].sum(), len(ranks))
     return Result("Wilcoxon", len(values), w, np.nan, p, *effect)
 
@@ -99,7 +97,7 @@ def anova(*samples: ArrayLike) -> Result:
     groups, n = _present(samples)
     if not _comparable(groups) or not any(map(np.ptp, groups)):
         return Result("ANOVA", n)
-    f, p = scipy.stats.f_oneway(*groups)
+    f, p = stats.f_oneway(*groups)
     if f < 0:  # equal means, and rounding
         f, p = 0.0, 1.0
     between, within = len(groups) - 1, n - len(groups)
@@ -114,9 +112,7 @@ def two_sample_t(first: ArrayLike, second: ArrayLike, *, pooled_sd: bool = True)
     if not _comparable(groups) or not any(map(np.ptp, groups)):
         return Result("t", n)
     moments = np.array([(each.mean(), each.std(ddof=len(each) > 1), len(each)) for each in groups])
-    t, p = scipy.stats.ttest_ind_from_stats(
-        *moments.flat
-    )  # ttest_ind warns if one sample is constant
+    t, p = stats.ttest_ind_from_stats(*moments.flat)  # ttest_ind warns if one sample is constant
     means, sds, sizes = moments.T
     d = (means[0] - means[1]) / np.sqrt(
         np.average(sds**2, weights=sizes - 1 if pooled_sd else None)
@@ -130,7 +126,7 @@ def one_sample_t(values: ArrayLike) -> Result:
     n = len(sample)
     if n < 2 or not np.ptp(sample):
         return Result("one-sample t", n)
-    t, p = scipy.stats.ttest_1samp(sample, 0)
+    t, p = stats.ttest_1samp(sample, 0)
     return Result("one-sample t", n, t, n - 1, p, *cohens_d(t / np.sqrt(n), n))
 
 
@@ -141,7 +137,7 @@ def correlation(x: ArrayLike, y: ArrayLike, *, ranks: bool = False) -> Result:
     name, n = "Spearman" if ranks else "Pearson", pairs.shape[1]
     if n < 3 or not np.ptp(pairs, axis=1).all():
         return Result(name, n)
-    r, p = (scipy.stats.spearmanr if ranks else scipy.stats.pearsonr)(*pairs)
+    r, p = (stats.spearmanr if ranks else stats.pearsonr)(*pairs)
     return Result(name, n, r, n - 2, p, *fisher_interval(f"{name} r", r, n - 2))
 
 
@@ -165,13 +161,13 @@ def _permuted(groups: list[np.ndarray]) -> float | None:
     values = np.concatenate(groups)
     if len(groups[0]) >= SMALL_GROUP or len(np.unique(values)) == len(values):
         return None
-    ranks = scipy.stats.rankdata(values) - (len(values) + 1) / 2
+    ranks = stats.rankdata(values) - (len(values) + 1) / 2
     sizes = np.array([len(group) for group in groups])
 
     def spread(dealt: np.ndarray, axis: int) -> np.ndarray:
         return (np.add.reduceat(dealt, sizes.cumsum() - sizes, axis) ** 2 / sizes).sum(axis)
 
-    return scipy.stats.permutation_test(
+    return stats.permutation_test(
         [ranks],
         spread,
         permutation_type="pairings",  # as separate samples, a group of one would be refused
@@ -220,8 +216,8 @@ def _score_interval(observed: float, variance_factor: Callable[[float], float]) 
         return abs(observed - share) - Z * np.sqrt(share * (1 - share) * variance_factor(share))
 
     inside = np.clip(observed, 1e-12, 1 - 1e-12)  # 0 and 1 are roots of their own
-    low = scipy.optimize.brentq(excess, 0, inside) if observed > 0 else 0
-    high = scipy.optimize.brentq(excess, inside, 1) if observed < 1 else 1
+    low = optimize.brentq(excess, 0, inside) if observed > 0 else 0
+    high = optimize.brentq(excess, inside, 1) if observed < 1 else 1
     return "rank-biserial r", 2 * observed - 1, 2 * low - 1, 2 * high - 1
 
 
@@ -241,7 +237,7 @@ def variance_explained(name: str, share: float, n: int, n_groups: int) -> Effect
             # Far in the tail the library gives NaN for what is zero.
             return np.nan_to_num(special.ncfdtr(between, within, noncentrality, f)) - probability
 
-        return scipy.optimize.brentq(excess, 0, 1 - (1 - share) / 100) if excess(0) > 0 else 0.0
+        return optimize.brentq(excess, 0, 1 - (1 - share) / 100) if excess(0) > 0 else 0.0
 
     return name, share, limit(1 - TAIL), max(limit(TAIL), share)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ TRIAL = ["participant", "session", "block", "trial"]
 LAGGED = re.compile(r"(?P<inner>.+)\[t-(?P<lag>\d+)\]")
 ABSOLUTE = re.compile(r"abs\((?P<inner>.+)\)")
 
-Further: TypeAlias = Mapping[str, ArrayLike] | pd.DataFrame
+type Further = Mapping[str, ArrayLike] | pd.DataFrame
 
 
 class Fitted(Protocol):
@@ -47,7 +47,7 @@ class Terms:
         further: Further | None = None,
         fit: Fitted | None = None,
         model: str | None = None,
-    ) -> "Terms":
+    ) -> Terms:
         given = dict(() if further is None else further.items())
         for name, values in given.items():
             _check_rows(study, name, values)
@@ -71,7 +71,7 @@ class Terms:
                     ambiguous.setdefault(name, []).append(f"{source}.{name}")
         return cls(study, known, ambiguous)
 
-    def standardized(self, terms: Collection[str]) -> "Terms":
+    def standardized(self, terms: Collection[str]) -> Terms:
         """With these z-scored within each session, wherever they appear."""
         sessions = Strata.of_sessions(self.study)
         scores = {term: sessions.z_scores(self(term)) for term in terms}
@@ -98,7 +98,7 @@ class Terms:
             )
         try:
             return np.asarray(self.known[name], float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"The variable {name!r} holds text. Code it as numbers first."
             ) from None

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from deltarule.errors import InputError
+lazy from deltarule.cli.app import app as commands_app
 
 USER_ERROR = 2
 INTERRUPTED = 130
@@ -21,9 +22,7 @@ def execute(arguments: Sequence[str]) -> int:
     logger, handler = logging.getLogger("deltarule"), logging.StreamHandler(sys.stderr)
     logger.addHandler(handler)
     try:
-        from deltarule.cli.app import app
-
-        app(list(arguments), prog_name="deltarule")
+        commands_app(list(arguments), prog_name="deltarule")
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:

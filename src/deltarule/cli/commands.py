@@ -12,6 +12,9 @@ from typer import Argument, Exit, Option
 import deltarule
 from deltarule.options import Saving, checked, only
 from deltarule.workflow.folder import check_destination, checkpoint_beside, read_record
+lazy from deltarule import experiment
+lazy from deltarule.cli.model_list import print_models
+lazy from deltarule.workflow.results import settle
 
 logger = logging.getLogger("deltarule")
 
@@ -76,8 +79,6 @@ def models(
     ] = None,
 ) -> None:
     """List the models, with each parameter's meaning and bounds."""
-    from deltarule.cli.model_list import print_models  # imports JAX, which --help does without
-
     print_models(paradigm)
 
 
@@ -124,8 +125,6 @@ def run(
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8642,
 ) -> None:
     """Run a task for participants in a browser, and record it for `analyze`."""
-    from deltarule import experiment
-
     experiment.run(
         task,
         out,
@@ -144,8 +143,6 @@ def settings(
     out: Annotated[Path, Option(metavar="FILE", help="A new file.")] = Path("settings.toml"),
 ) -> None:
     """Write every setting and text of the tasks to a file, to edit or translate."""
-    from deltarule import experiment
-
     print(f"Wrote {experiment.write_settings(out)}. Edit it, and give it to `run` with --settings.")
 
 
@@ -159,8 +156,6 @@ def _deliver(name: str, **options: Any) -> None:
     checkpoint = checkpoint_beside(out)
     try:
         results = _imported(name)(**options, progress=not quiet, checkpoint=checkpoint)
-        from deltarule.workflow.results import settle  # pandas, which --help does without
-
         settle(results)
         results.save(out, overwrite)
     except KeyboardInterrupt:
@@ -174,7 +169,7 @@ def _deliver(name: str, **options: Any) -> None:
         print(f"\nTables: {out}" + (f"\nReport: {report}" if report.exists() else ""))
 
 
-def _imported(name: str) -> Callable[..., "deltarule.Results"]:
+def _imported(name: str) -> Callable[..., deltarule.Results]:
     # Importing JAX and pandas makes many objects and no garbage, so collecting only costs time.
     gc.disable()
     try:

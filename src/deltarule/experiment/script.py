@@ -67,7 +67,7 @@ class Screen:
         return dict.fromkeys(self.expects) | response
 
 
-Screens = Generator[Screen, Row, None]
+Screens = Generator[Screen, Row]
 
 
 class Script(ABC):

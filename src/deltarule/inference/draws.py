@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import betaincinv, ndtr, ndtri
 
 from deltarule.errors import InputError, unknown
 from deltarule.inference.fit import Fit
@@ -16,6 +17,7 @@ from deltarule.inference.search.axes import Z_90, Array, Axes, logistic
 from deltarule.models import Model, Parameter
 from deltarule.streams import stream
 from deltarule.study import UNIT, Scale, Study
+lazy from deltarule.inference.spread import fitted_population
 
 FEWEST_ESTIMATES = 10
 """Fewer estimates than this say too little about the range that a parameter covers."""
@@ -74,10 +76,6 @@ def draw_like(fit: Fit, agents: Study, *, seed: int) -> pd.DataFrame:
 
     If the fit has too few people, the model's realistic population stands in.
     """
-    from scipy.special import ndtri  # slow to import, and a plain fit does without it
-
-    from deltarule.inference.spread import fitted_population
-
     values = draw_values(agents, fit.model, seed=seed, purpose="recovery")
     if not covers_a_range(fit):
         return values
@@ -121,8 +119,6 @@ def draw_round(means: Array, sd: float, bounds: tuple[float, float], normal: Arr
     >>> round(drawn.mean()), round(drawn.std())
     (10, 4)
     """
-    from scipy.special import betaincinv, ndtr  # slow to import, and a plain fit does without it
-
     low, high = bounds
     share = (means - low) / (high - low)
     concentration = np.maximum(share * (1 - share) * ((high - low) / sd) ** 2 - 1, 0.1)

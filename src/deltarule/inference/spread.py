@@ -6,8 +6,8 @@ fitted by maximum likelihood to everyone's profile likelihood, as in a random-ef
 
 import numpy as np
 import pandas as pd
-import scipy
 from scipy import special
+lazy from scipy import optimize
 
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.execution.engine import Engine
@@ -127,7 +127,7 @@ def _deconvolve(points: Array, z: Array) -> tuple[float, float]:
     alike = -2 * np.log(likelihood).sum(axis=0)
     start = [np.median(crowded), np.log(crowded.std().clip(0.01, 1))]
     bounds = [(-_WIDEST, _WIDEST), (np.log(1e-3), np.log(_WIDEST))]
-    best = scipy.optimize.minimize(deviance, start, method="Nelder-Mead", bounds=bounds)
+    best = optimize.minimize(deviance, start, method="Nelder-Mead", bounds=bounds)
     # No spread lies on the edge of what is possible, which halves the chi-square's p.
     if alike.min() - best.fun < special.chdtri(1, 2 * SPREAD_ALPHA):
         return float(middles[alike.argmin()]), 0.0

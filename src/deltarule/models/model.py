@@ -58,14 +58,14 @@ class Model:
     def declared(self) -> dict[str, Parameter]:
         return {name: each for part in self.parts for name, each in part.parameters.items()}
 
-    def changed(self, parameter: str, **fields: Any) -> "Model":
+    def changed(self, parameter: str, **fields: Any) -> Model:
         """With these fields of a parameter's declaration replaced, if it has that parameter."""
         if parameter not in self.declared:
             return self
         merged = {**self.changes.get(parameter, {}), **fields}
         return replace(self, changes={**self.changes, parameter: merged})
 
-    def split(self, columns: Mapping[str, Split]) -> "Model":
+    def split(self, columns: Mapping[str, Split]) -> Model:
         own = {name: column for name, column in columns.items() if name in self.declared}
         return replace(self, splits={**self.splits, **own})
 

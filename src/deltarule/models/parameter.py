@@ -72,7 +72,7 @@ class Parameter:
             return self._own(target).low + above_low
         return value * self.factor(source, target)
 
-    def on(self, scale: Scale) -> "Parameter":
+    def on(self, scale: Scale) -> Parameter:
         """This declaration in the units of a study's scale."""
         if self.unit is None:
             return self

@@ -35,7 +35,7 @@ class Learner:
     """Whether it needs yes-or-no outcomes, or cannot estimate their chance."""
     instead: str = ""
     """The learner to advise where the outcomes are of the other kind."""
-    variants: Mapping[str, "Learner"] = field(default_factory=dict)
+    variants: Mapping[str, Learner] = field(default_factory=dict)
     """The same learner for responses that score something else, by what they score."""
 
     def initial_state(self, params: Named, scale: Any) -> Outputs:

@@ -23,8 +23,8 @@ from deltarule.options.groups import (
 from deltarule.options.option import Option
 
 if TYPE_CHECKING:
-    from deltarule import Results
     from deltarule.models import Spec
+    from deltarule.workflow.results import Results
 
 MOST = 1_000_000
 """Of participants, trials, simulated people or simulated studies."""

@@ -59,7 +59,7 @@ def checked(group: type, given: Mapping[str, Any]) -> Any:
         form = options[name].form
         try:
             value = None if value is None else form.check(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{flag_of(name)} is {value!r}. {form.remedy}") from None
         is_empty = isinstance(value, str | tuple | dict) and not value
         is_off = value is False and options[name].default is None

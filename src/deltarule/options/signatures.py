@@ -2,14 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from deltarule.forms import SWITCH
 from deltarule.options.by_call import CALLS
 from deltarule.options.groups import Reading
 from deltarule.options.option import declared
 
-Call = TypeVar("Call", bound=Callable[..., Any])
 ARGUMENTS = {
     "data": "A file or folder of trials, a DataFrame, a study from `read`, or earlier results.",
     "source": "A file or folder of trials, a DataFrame, a study, or earlier results.",
@@ -23,7 +22,7 @@ def group_of(call: Callable[..., Any]) -> type:
     return {**CALLS, "read": Reading}[call.__name__]
 
 
-def lists_options(call: Call) -> Call:
+def lists_options[Call: Callable[..., Any]](call: Call) -> Call:
     """Names each option in the call's signature, and gives it a line in the docstring."""
     group, signature = group_of(call), inspect.signature(call)
     own = {

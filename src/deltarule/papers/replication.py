@@ -25,35 +25,6 @@ def get_paper(name: str) -> Paper:
     return import_module(f"{__package__}.{name}").PAPER
 
 
-@lists_options
-def replicate(paper: str, path: str | Path, **options: Unpack[ReplicateOptions]) -> "Replication":
-    """Redo `bruckner2020` or `habicht2022` on a clone of the authors' repository.
-
-    `results.claims` has each printed number beside ours, and `results.save(folder)` also writes
-    the report.
-    """
-    recipe = get_paper(paper)
-    root = recipe.locate(path)
-    engine = Engine(**checked(ReplicateOptions, options))
-    redone = recipe.reanalyse(root, engine)
-    claims = recipe.claims(redone.computed, redone.notes)
-    run = run_record(
-        "replicate",
-        paper=paper,
-        source=root.resolve(),
-        options={"paper": paper, "path": path, "seed": engine.seed, "starts": engine.starts},
-        seed=engine.seed,
-        device=engine.device,
-        studies={
-            name: {"data_hash": study.digest(), "notes": study.notes}
-            for name, study in redone.studies.items()
-        },
-        verdicts=count_verdicts(claims),
-        findings=[*_causes(claims), *redone.findings],
-    )
-    return Replication({"claims": claims, **redone.tables}, run)
-
-
 class Replication(Results):
     """Results whose report sets a paper's numbers and figures beside ours."""
 
@@ -86,6 +57,35 @@ class Replication(Results):
         counts = [f"{name} {n}" for name, n in self.run["verdicts"].items() if n]
         authors = get_paper(self.run["paper"]).authors
         return f"{authors} print {len(self.claims)} numbers. Verdicts: {listed(counts)}."
+
+
+@lists_options
+def replicate(paper: str, path: str | Path, **options: Unpack[ReplicateOptions]) -> Replication:
+    """Redo `bruckner2020` or `habicht2022` on a clone of the authors' repository.
+
+    `results.claims` has each printed number beside ours, and `results.save(folder)` also writes
+    the report.
+    """
+    recipe = get_paper(paper)
+    root = recipe.locate(path)
+    engine = Engine(**checked(ReplicateOptions, options))
+    redone = recipe.reanalyse(root, engine)
+    claims = recipe.claims(redone.computed, redone.notes)
+    run = run_record(
+        "replicate",
+        paper=paper,
+        source=root.resolve(),
+        options={"paper": paper, "path": path, "seed": engine.seed, "starts": engine.starts},
+        seed=engine.seed,
+        device=engine.device,
+        studies={
+            name: {"data_hash": study.digest(), "notes": study.notes}
+            for name, study in redone.studies.items()
+        },
+        verdicts=count_verdicts(claims),
+        findings=[*_causes(claims), *redone.findings],
+    )
+    return Replication({"claims": claims, **redone.tables}, run)
 
 
 def _causes(claims: pd.DataFrame) -> list[str]:
@@ -127,4 +127,4 @@ def _shown(claims: pd.DataFrame) -> pd.DataFrame:
         tiny = printed.startswith("<") and 0 < computed < 10**-places
         return f"{computed:.1e}" if tiny else f"{computed:z.{places}f}"
 
-    return claims.assign(ours=list(map(ours, claims["printed"], claims["computed"])))
+    return claims.assign(ours=list(map(ours, claims["printed"], claims["computed"], strict=True)))

@@ -6,6 +6,7 @@ from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
+lazy from scipy.signal import lfilter
 
 from deltarule.paradigms.paradigm import Payoffs
 from deltarule.paradigms.task import Columns, Demonstration, Task
@@ -139,8 +140,6 @@ class Restless(_Options):
     def schedule(
         self, rng: np.random.Generator, trial: np.ndarray, index: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        from scipy.signal import lfilter  # slow to import, and a plain fit does without it
-
         steps = rng.normal(0, self.drift_sd, (len(trial), self.options))
         steps[0] /= np.sqrt(1 - self.decay**2)  # so that the walk has always been going
         means = self.scale.middle + lfilter([1], [1, -self.decay], steps, axis=0)

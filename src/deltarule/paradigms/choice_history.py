@@ -10,14 +10,13 @@ import pandas as pd
 from deltarule.paradigms.bandits import known_payoffs
 from deltarule.study import Study
 from deltarule.study.options_on_offer import numbered_slots, places_among
-from deltarule.study.study import Fact
 from deltarule.study.transitions import is_new_block
 from deltarule.study.wins import outcome_ranges
 
 BEFORE_REVERSAL, AFTER_REVERSAL = 5, 10
 
 
-def _by_design(find: Callable[["History"], Fact]) -> "cached_property[Fact]":
+def _by_design[Fact](find: Callable[[History], Fact]) -> cached_property[Fact]:
     return cached_property(lambda history: history.study.by_design(find, partial(find, history)))
 
 

@@ -33,20 +33,20 @@ class Strata:
     """Where measures keep what several of them need."""
 
     @classmethod
-    def of_sessions(cls, study: Study) -> "Strata":
+    def of_sessions(cls, study: Study) -> Strata:
         rows = study.data[["participant", "session", "group"]]
         first = differs_from_previous(rows[["participant", "session"]])
         labels = rows.iloc[np.flatnonzero(first)].assign(condition=ALL)
         return cls(labels.reset_index(drop=True), first.cumsum() - 1)
 
     @classmethod
-    def of_alike(cls, rows: pd.DataFrame, keys: list[str]) -> "Strata":
+    def of_alike(cls, rows: pd.DataFrame, keys: list[str]) -> Strata:
         """The rows of any table that share these keys, in the order in which they first appear."""
         of_row = rows.groupby(keys, sort=False).ngroup().to_numpy()
         first = np.unique(of_row, return_index=True)[1]
         return cls(rows[keys].iloc[first].reset_index(drop=True), of_row)
 
-    def split(self, levels: pd.Series, name: Callable[[Any], str] = str) -> "Strata":
+    def split(self, levels: pd.Series, name: Callable[[Any], str] = str) -> Strata:
         """Each stratum divided by a value a row, which names the condition."""
         codes, names = pd.factorize(levels, use_na_sentinel=False)
         kept, of_row = np.unique(self.of_row * len(names) + codes, return_inverse=True)

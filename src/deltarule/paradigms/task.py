@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from deltarule.streams import stream
 from deltarule.study import ALL, Scale, Study
 
 Columns = dict[str, np.ndarray]
-Schedule: TypeAlias = str | Path | pd.DataFrame
+type Schedule = str | Path | pd.DataFrame
 
 MAX_ROWS = 100_000_000
 
@@ -75,7 +75,7 @@ class Task(ABC):
         """One participant's trials. Their `index` (0, 1, 2...) counterbalances the blocks."""
         return pd.DataFrame(replace(self, **settings)._sequence(rng, trials, index))
 
-    def for_model(self, model: Model, confidence_scale: Sequence[float] | None = None) -> "Task":
+    def for_model(self, model: Model, confidence_scale: Sequence[float] | None = None) -> Task:
         """With ratings of confidence, if the model gives any: in whole steps where those fit."""
         if not any(isinstance(each.observation, Confidence) for each in model.further):
             if confidence_scale:

@@ -9,6 +9,7 @@ import pandas as pd
 from deltarule.report.caveats import caveats
 from deltarule.report.contents import Contents
 from deltarule.report.key_findings import key_findings
+lazy from deltarule.report.sections import write
 
 __all__ = ["attention", "findings", "write_report"]
 
@@ -25,6 +26,4 @@ def attention(tables: Mapping[str, pd.DataFrame], run: Mapping[str, Any]) -> lis
 
 def write_report(tables: Mapping[str, pd.DataFrame], run: Mapping[str, Any], folder: Path) -> Path:
     """Write report.html and figures/, leaving out the sections whose tables are absent."""
-    from deltarule.report.sections import write  # the sentences alone need no matplotlib
-
     return write(Contents(tables, run), Path(folder))

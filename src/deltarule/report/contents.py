@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +16,6 @@ from deltarule.models.model import split_levels
 from deltarule.paradigms import PARADIGMS, Measure, Paradigm, Regression
 from deltarule.study import ALL, Scale, Study
 
-Result = TypeVar("Result")
 CRITERIA = {"summed_bic": "summed BIC", "integrated_bic": "integrated BIC"}
 
 
@@ -26,7 +25,7 @@ class Contents:
     run: Mapping[str, Any]
     _worked_out: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+    def once[Result](self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """`work(self, *arguments)`, which is kept for whoever asks next."""
         if (key := (work, arguments)) not in self._worked_out:
             self._worked_out[key] = work(self, *arguments)
@@ -134,7 +133,7 @@ class Contents:
         return list(dict.fromkeys(filter(None, names)))
 
     @cached_property
-    def contenders(self) -> list["Contents"]:
+    def contenders(self) -> list[Contents]:
         """These results and, if no model wins, the same with each other contender shown."""
         tables = {name: table for name, table in self.tables.items() if name != "diagnostics"}
         runs = ({**self.run, "tested_model": name, "runner_up": None} for name in self.contested)

@@ -83,7 +83,7 @@ class _Values:
     weights: bool = False
 
     @classmethod
-    def of(cls, contents: Contents) -> "_Values":
+    def of(cls, contents: Contents) -> _Values:
         return cls(contents, parameters=True)
 
     def main(self) -> Iterator[str]:

@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
 from deltarule.wording import MISSING, number, spaced
-
-if TYPE_CHECKING:
-    from deltarule.report.style import Plot
+lazy from deltarule.report.style import Plot
+lazy from deltarule.report.svg import svg_of
 
 NUMERIC = re.compile(r"(.{1,14} = )?[<>−-]? ?[\d.,]+(e.\d+)?%?( [\[(].*[\])]| to \S+)?|–|")
 MOST_ROWS = 400
@@ -49,13 +48,11 @@ class Figure:
 
     name: str
     caption: str
-    plot: "Callable[[], Plot]"
+    plot: Callable[[], Plot]
     """Draws it anew."""
 
     @cached_property
     def svg(self) -> bytes:
-        from deltarule.report.svg import svg_of  # matplotlib, which a page of text does without
-
         return svg_of(self.plot())
 
     @property

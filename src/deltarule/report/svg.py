@@ -98,7 +98,7 @@ class _FixedAxis(Artist):
             if name and first.label1.get_visible():
                 self.texts.append(text := copy(first.label1))
                 text.set_text(name)
-                text.set_position(tuple(point))
+                text.set_position((point[0], point[1]))
                 anchor = self.marks.get_transform().transform(point)
                 box = text.get_window_extent(renderer).get_points() - anchor
             boxes.append(box)

@@ -40,7 +40,7 @@ class TrialAxis:
     label: str
 
     @classmethod
-    def of(cls, trials: np.ndarray, is_first: np.ndarray) -> "TrialAxis":
+    def of(cls, trials: np.ndarray, is_first: np.ndarray) -> TrialAxis:
         moves = np.diff(trials, prepend=trials[0])
         # A block goes on counting, or starts again; perhaps from a number far away, such as 2001.
         restarts = is_first & ((moves <= 0) | (moves > len(trials) / MOST_TICKS + 1))

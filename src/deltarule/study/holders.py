@@ -4,12 +4,10 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from deltarule.errors import InputError
 from deltarule.study.study import Study
-
-Value = TypeVar("Value")
 
 
 class HoldsStudy(Protocol):
@@ -33,7 +31,7 @@ def held_study(data: Any) -> Any:
     return held_study(data.study)
 
 
-def takes_results(function: Callable[..., Value]) -> Callable[..., Value]:
+def takes_results[Value](function: Callable[..., Value]) -> Callable[..., Value]:
     """Lets results be given as the function's `study`."""
     signature = inspect.signature(function)
 

@@ -13,7 +13,7 @@ class Origin:
     moved: bool = False
     """Whether each value was moved to the next trial's row."""
 
-    def converted(self, factor: float, intercept: float) -> "Origin":
+    def converted(self, factor: float, intercept: float) -> Origin:
         """After one more change of units.
 
         >>> Origin("points").converted(2, 1).converted(10, 0)

@@ -56,7 +56,7 @@ class Roles:
         """Whether responses lie on a scale. If not, a study's scale is that of its outcomes."""
         return self.required[self.response] == "position"
 
-    def among(self, names: Iterable[str]) -> "Roles":
+    def among(self, names: Iterable[str]) -> Roles:
         """With a role for each of these names that belongs to a family.
 
         >>> list(CHOICE.among(["Payoff A", "rt", "offered2"]).optional)[-2:]

@@ -24,7 +24,7 @@ class Scale:
     offset: float = 0.0
     no_and_yes: tuple[float, float] | None = None
     """Where yes-or-no outcomes lie, and so the chances 0 and 1. A slider may stop short of them."""
-    confidence: "Scale | None" = None
+    confidence: Scale | None = None
     """That of the ratings of confidence, in a study that has them."""
 
     def __str__(self) -> str:
@@ -86,7 +86,7 @@ class Scale:
         no, yes = self.no_and_yes or (self.low, self.high)
         return no + chance * (yes - no)
 
-    def stretched(self, low: float, high: float) -> "Scale":
+    def stretched(self, low: float, high: float) -> Scale:
         """The same scale in other units, without the conversion's rounding error."""
         step = (high - low) / round(self.width / self.resolution, 9)
         offset = step * round(self.offset / self.resolution, 9)

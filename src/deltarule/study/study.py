@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,6 @@ ALL = "all"
 
 UNIT = ["participant", "session", "condition"]
 """What is fitted apart. `condition` is a level of the study's `by` column, else `ALL`."""
-
-Fact = TypeVar("Fact")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,7 +82,7 @@ class Study:
         """The distinct scales, and each row's index among them. A session has just one."""
         return scales_of(self.data, self.scale)
 
-    def repeater(self) -> Callable[[Mapping[str, Any]], "Study"]:
+    def repeater(self) -> Callable[[Mapping[str, Any]], Study]:
         """Gives these trials again with other columns of responses, and of what they earned."""
         design: dict[Hashable, Any] = {}
 
@@ -95,7 +93,7 @@ class Study:
 
         return repeated
 
-    def by_design(self, name: Hashable, find: Callable[[], Fact]) -> Fact:
+    def by_design[Fact](self, name: Hashable, find: Callable[[], Fact]) -> Fact:
         """What `find` gives, which no response may affect. Repeats of one design find it once."""
         if self._design is None:
             return find()

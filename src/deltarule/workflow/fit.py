@@ -20,6 +20,10 @@ from deltarule.study import Study
 from deltarule.wording import listed
 from deltarule.workflow.job import Data, Job, Specs, stack
 from deltarule.workflow.results import Results, Table
+lazy from deltarule.analysis.comparison import compare_fits, ranked_models, rival_model
+lazy from deltarule.analysis.group_tests import parameters_as_measures
+lazy from deltarule.analysis.reliability import beside_joint
+lazy from deltarule.analysis.significance import holm
 
 logger = logging.getLogger("deltarule")
 
@@ -73,7 +77,7 @@ class Candidates:
     seed: int = 0
 
     @classmethod
-    def of(cls, job: Job, study: Study, models: Sequence[Model]) -> "Candidates":
+    def of(cls, job: Job, study: Study, models: Sequence[Model]) -> Candidates:
         for model in models:
             model.parameters_in(study)  # refuses bad bounds before the first model's work
         logger.info("Fitting %s", ", ".join(model.name for model in models))
@@ -105,8 +109,6 @@ class Candidates:
     def comparison(self) -> pd.DataFrame | None:
         if len(self.by_name) < 2 or len({f.model.scores for f in self.presentable}) != 1:
             return None
-        from deltarule.analysis.comparison import compare_fits  # SciPy, for several models only
-
         return compare_fits(self.presentable)
 
     @cached_property
@@ -114,8 +116,6 @@ class Candidates:
         """The fits that have any estimates, from the best model to the worst."""
         fits = self.presentable
         if self.comparison is not None and len(self.comparison):
-            from deltarule.analysis.comparison import ranked_models
-
             fits = [self.by_name[name] for name in ranked_models(self.comparison)]
         return [each for each in fits if len(each.values)]
 
@@ -124,8 +124,6 @@ class Candidates:
         """The model that random effects decisively prefer to the first of `ranked`."""
         if self.comparison is None:
             return None
-        from deltarule.analysis.comparison import rival_model
-
         return rival_model(self.comparison)
 
     @property
@@ -184,8 +182,6 @@ def _corrected_population(fit: Fit) -> pd.DataFrame | None:
     """A model's effects are one family, unless `analyze` is told of primary ones."""
     if (table := fit.population) is None:
         return None
-    from deltarule.analysis.significance import holm  # SciPy, for a hierarchical fit only
-
     origins = {name: of for of in fit.model.splits for name in fit.model.names_in(fit.study, of)}
     split_from = [origins.get(name, "") for name in table["parameter"]]
     return table.assign(p_adjusted=holm(table["p"]), primary=False, split_from=split_from)
@@ -193,9 +189,6 @@ def _corrected_population(fit: Fit) -> pd.DataFrame | None:
 
 def _with_reliability(fit: Fit, job: Job) -> Fit:
     """Shrunken estimates agree between sessions by design, so the ICC is of individual fits."""
-    from deltarule.analysis.group_tests import parameters_as_measures  # SciPy's import
-    from deltarule.analysis.reliability import beside_joint
-
     if not usable(fit) or fit.reliability is None:
         return fit
     alone = fit_model(fit.study, fit.model, job.estimator.engine, intervals=False)

@@ -22,7 +22,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
     """The folder's run.json, or None unless deltarule wrote it."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return record if isinstance(record, dict) and record.get("written_by") == WRITER else None
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -21,8 +21,8 @@ from deltarule.study import Study, read
 from deltarule.workflow import record
 from deltarule.workflow.results import Results, Table
 
-Data: TypeAlias = str | Path | pd.DataFrame | Study | Results
-Specs: TypeAlias = Spec | Sequence[Spec] | None
+type Data = str | Path | pd.DataFrame | Study | Results
+type Specs = Spec | Sequence[Spec] | None
 
 UNRECORDED = ("progress", "checkpoint", "scheduler")  # they change no result
 
@@ -34,7 +34,7 @@ class Job:
     estimator: Estimator
 
     @classmethod
-    def start(cls, command: str, /, **given: Any) -> "Job":
+    def start(cls, command: str, /, **given: Any) -> Job:
         options = checked(CALLS[command], given)
         settings = ("seed", "starts", "scheduler", "progress", "checkpoint")
         engine = Engine(**{name: options[name] for name in settings if name in options})

@@ -26,6 +26,7 @@ from deltarule.study import Study
 from deltarule.study.transitions import is_followed
 from deltarule.wording import in_full
 from deltarule.workflow.folder import FORMAT
+lazy from deltarule.analysis.robust import METHOD
 
 PACKAGES = ("deltarule", "jax", "numpy", "pandas", "scipy", "statsmodels", "numpyro")
 
@@ -114,8 +115,6 @@ def methods(
     if estimator.hierarchical == "nuts":
         sentences["sampler"] = SAMPLER
     if slopes:
-        from deltarule.analysis.robust import METHOD  # SciPy's import, which a fit does without
-
         sentences["covariates"] = METHOD
     if simulated_on is not None:
         paradigm = paradigm_of(simulated_on)

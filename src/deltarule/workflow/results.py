@@ -6,23 +6,23 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import pandas as pd
+lazy import matplotlib.figure
 
 from deltarule.errors import InputError, unknown
 from deltarule.study import Study, read, read_table, write_study, write_table
 from deltarule.workflow.folder import FORMAT, read_record, staged
 from deltarule.workflow.summary import filled, summarise
+lazy from deltarule.inference import Fit
+lazy from deltarule.report.contents import Contents
+lazy from deltarule.report.page import Figure, rendered
+lazy from deltarule.report.sections import figures, opening, write
+lazy from deltarule.report.sections.participants import figure
+lazy from deltarule.workflow import migration
 
-if TYPE_CHECKING:
-    import matplotlib.figure
-
-    from deltarule.inference import Fit
-    from deltarule.report.contents import Contents
-    from deltarule.report.page import Figure
-
-Table: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame]
+type Table = pd.DataFrame | Callable[[], pd.DataFrame]
 HEADLINES = ("power", "comparison", "checks", "recovery", "parameters", "measures")
 
 
@@ -60,7 +60,7 @@ class Results:
         run: Mapping[str, Any],
         *,
         study: Study | None = None,
-        fitted: "Mapping[str, Fit] | None" = None,
+        fitted: Mapping[str, Fit] | None = None,
     ) -> None:
         self.tables = Tables(({} if study is None else {"data": study.data}) | dict(tables))
         self.run = dict(run)
@@ -81,8 +81,6 @@ class Results:
         return f"{self.summary()}\n\nTables: {', '.join(self.tables)}"
 
     def _repr_html_(self) -> str:
-        from deltarule.report.page import rendered
-
         headline = next((name for name in HEADLINES if name in self.tables), None)
         return rendered(
             "notebook.html",
@@ -96,8 +94,6 @@ class Results:
 
     def _opening(self) -> dict[str, Any]:
         """What a notebook shows first."""
-        from deltarule.report.sections import opening
-
         return opening(self._contents())
 
     @property
@@ -105,7 +101,7 @@ class Results:
         """The caption of each figure that `plot` can draw, by its name."""
         return {name: figure.caption for name, figure in self._figures().items()}
 
-    def plot(self, name: str, model: str | None = None) -> "matplotlib.figure.Figure":
+    def plot(self, name: str, model: str | None = None) -> matplotlib.figure.Figure:
         """One of the report's figures, drawn anew, to show, restyle or save.
 
         Args:
@@ -128,7 +124,7 @@ class Results:
         *,
         model: str | None = None,
         below: str | Sequence[str] | None = None,
-    ) -> "matplotlib.figure.Figure":
+    ) -> matplotlib.figure.Figure:
         """One participant's trials against the model, as in the report.
 
         Args:
@@ -137,8 +133,6 @@ class Results:
             model: One of those fitted, if not the tested or best one.
             below: The model's variables to show, each in a lower panel. By default the first.
         """
-        from deltarule.report.sections.participants import figure
-
         if "data" not in self.tables:
             raise InputError(f"The results of {self.run['command']} hold no participant's trials.")
         if model is not None and "trials" not in self.tables:
@@ -147,14 +141,10 @@ class Results:
         names = [below] if isinstance(below, str) else below
         return figure(self._contents(model), str(participant), visit, names).plot()
 
-    def _figures(self, model: str | None = None) -> "dict[str, Figure]":
-        from deltarule.report.sections import figures
-
+    def _figures(self, model: str | None = None) -> dict[str, Figure]:
         return figures(self._contents(model))
 
-    def _contents(self, model: str | None = None) -> "Contents":
-        from deltarule.report.contents import Contents
-
+    def _contents(self, model: str | None = None) -> Contents:
         if model is None:
             return Contents(filled(self.tables), self.run)
         if model not in (fitted := self.run.get("models", ())):
@@ -168,8 +158,6 @@ class Results:
         return summarise(self.tables, self.run, self.study, self._contents)
 
     def write_report(self, folder: Path) -> None:
-        from deltarule.report.sections import write  # imports matplotlib, which a fit does without
-
         write(self._contents(), Path(folder))
 
     def save(self, folder: str | Path, overwrite: bool = False) -> Path:
@@ -181,8 +169,8 @@ class Results:
             writes = [pool.submit(self._write_table, name, new) for name in self.tables]
             if self.run.get("report"):
                 import_module("deltarule.report.sections")  # slow, and so done meanwhile
-            for write in writes:
-                write.result()
+            for each in writes:
+                each.result()
             for name, fit in self.fitted.items():
                 if fit.posterior is not None:
                     stem = re.sub(r"[^\w+-]", "_", name)
@@ -220,8 +208,6 @@ def load(folder: str | Path) -> Results:
         if re.fullmatch(r"\w+\.tsv", name) and (study is None or name != "data.tsv")
     }
     if record["format"] == 1:
-        from deltarule.workflow import migration  # imports JAX, which loading does without
-
         record = migration.migrated_record(record, tables, study)
         tables = migration.migrated_tables(tables, study)
     return Results(tables, record, study=study)

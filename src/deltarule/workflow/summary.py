@@ -2,14 +2,16 @@
 
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from deltarule.study import Study
-
-if TYPE_CHECKING:
-    from deltarule.report.contents import Contents
+lazy from deltarule.report import held_out
+lazy from deltarule.report.caveats import caveats
+lazy from deltarule.report.contents import Contents
+lazy from deltarule.report.key_findings import key_findings
+lazy from deltarule.report.plans import has_groups, planned_effect
 
 Tables = Mapping[str, pd.DataFrame]
 MOST_LISTED = 5
@@ -20,7 +22,7 @@ ONE_SET = (
 
 
 def summarise(
-    tables: Tables, run: Mapping[str, Any], study: Study | None, contents: "Callable[[], Contents]"
+    tables: Tables, run: Mapping[str, Any], study: Study | None, contents: Callable[[], Contents]
 ) -> str:
     command = run["command"]
     parts = [] if study is None else [repr(study)]
@@ -73,9 +75,6 @@ def _fits(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
 
 
 def _held_out(tables: Tables, run: Mapping[str, Any]) -> Iterable[str]:
-    from deltarule.report import held_out
-    from deltarule.report.contents import Contents
-
     contents = Contents(tables, run)
     if len(ranking := held_out.held_out_ranking(contents)):
         short = {f"held_out_{name}": name for name in ("difference", "standard_error", "median")}
@@ -92,8 +91,6 @@ def _quartiles(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _power(table: pd.DataFrame, about: Mapping[str, Any]) -> list[str]:
-    from deltarule.report.plans import has_groups, planned_effect  # SciPy's import, as below
-
     opening = (
         f"Power to find an effect on {about['parameter']} (mean {planned_effect(about)}), with "
         f"{about['model']} on {about['task']}, from {about['studies']:,} simulated studies. "
@@ -105,10 +102,7 @@ def _power(table: pd.DataFrame, about: Mapping[str, Any]) -> list[str]:
     return [_wrap(opening), _table(shown), _wrap(f"{about['population']} {about['test']}")]
 
 
-def _findings(contents: "Contents") -> Iterable[str]:
-    from deltarule.report.caveats import caveats  # SciPy's import, which a fit does without
-    from deltarule.report.key_findings import key_findings
-
+def _findings(contents: Contents) -> Iterable[str]:
     for title, sentences in [
         ("Findings", [text for _, text in key_findings(contents)]),
         ("Needs attention", list(caveats(contents))),

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 
@@ -22,8 +22,6 @@ MOST_STARTS = 10_000
 _MOST_STEPS = 8
 """At once, as each holds a copy of its study."""
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 """One is set once nobody waits for this step any more: another failed, or Ctrl-C was pressed."""
 _showing = threading.Lock()
@@ -99,7 +97,9 @@ class Engine:
                     future.cancel()
         return [results[index] for index in sorted(results)]
 
-    def each(self, step: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def each[Item, Result](
+        self, step: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """`step(item)` for each item, a few at a time, so that their jobs share one queue.
 
         Workers then stay busy while one step compiles, or waits for its last job.

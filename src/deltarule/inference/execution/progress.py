@@ -8,6 +8,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
+
 Wanted = bool | Literal["notebook"]
 SECONDS_BETWEEN_UPDATES = 0.2
 
@@ -19,10 +23,6 @@ def progress_bar(wanted: Wanted, title: str, total: int) -> Iterator[Callable[[i
     if wanted and hasattr(shell, "kernel"):
         yield _line_of_cell(shell).start(title, total)
     elif wanted and wanted != "notebook" and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import Progress
-
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task(escape(title), total=total)
             yield lambda done: bar.advance(task, done)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import stdtr, stdtrit
 
 from deltarule.inference.execution.checkpoints import Arrays
 from deltarule.inference.hierarchical.population import Design
@@ -28,8 +29,6 @@ def _p_value(draws: Array, degrees: int) -> float:
 
     So it is below 0.05 just when the interval excludes zero.
     """
-    from scipy.special import stdtr, stdtrit  # slow to import, and a plain fit does without it
-
     median = np.median(draws)
     limit = np.quantile(draws, _INTERVAL[int(median < 0)])
     return float(

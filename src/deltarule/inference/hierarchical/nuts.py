@@ -73,7 +73,7 @@ class Mixing(NamedTuple):
     smallest_tail_effective_sample_size: float
 
     @classmethod
-    def of(cls, quantities: Array) -> "Mixing":
+    def of(cls, quantities: Array) -> Mixing:
         """From chains by draws by quantities."""
         import arviz
         import xarray

@@ -45,7 +45,7 @@ class Target:
     """Of the correlations in each participant's posterior."""
 
     @classmethod
-    def around(cls, found: Estimate, everyone: Cohort, design: Design) -> "Target":
+    def around(cls, found: Estimate, everyone: Cohort, design: Design) -> Target:
         variance = np.einsum("mii->mi", found.own_covariance)
         of_population = np.exp(-2 * found.population[-1])
         of_person = np.maximum(1 / variance, of_population)

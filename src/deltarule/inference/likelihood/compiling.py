@@ -27,6 +27,7 @@ from jax.experimental.xla_metadata import set_xla_metadata
 from jax.interpreters.mlir import make_ir_context
 from jaxlib import xla_client
 from platformdirs import user_cache_path
+lazy from jax.extend.mlir import deserialize_portable_artifact, passmanager
 
 from deltarule.inference.likelihood.storage import CODE_VERSION, write_whole
 from deltarule.startup import CACHE_VARIABLE, xla_flags
@@ -113,13 +114,11 @@ def _export(function: Kernel, examples: Any) -> Any:
     """None for a function that is not self-contained, such as one that calls back into Python."""
     try:
         return jax.export.export(jax.jit(function))(*examples)
-    except (NotImplementedError, ValueError):
+    except NotImplementedError, ValueError:
         return None
 
 
 def _digest(exported: Any) -> str:
-    from jax.extend.mlir import deserialize_portable_artifact, passmanager  # slow to import
-
     # The module itself takes only the arguments that it uses, and knows no names.
     signature = exported.in_tree, exported.in_avals, exported.module_kept_var_idx, exported.out_tree
     content = io.BytesIO()

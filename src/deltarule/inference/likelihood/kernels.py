@@ -29,7 +29,7 @@ class Trials(NamedTuple):
     """Whether no trial lacks a response or an outcome."""
 
     @classmethod
-    def of(cls, columns: Row) -> "Trials":
+    def of(cls, columns: Row) -> Trials:
         def chunk(number: Any) -> Row:
             take = partial(
                 jax.lax.dynamic_slice_in_dim, start_index=number * CHUNK, slice_size=CHUNK

@@ -41,7 +41,7 @@ class Pool:
     """Each column's name, shape on one trial, and type."""
 
     @classmethod
-    def of(cls, columns: Columns, precision: type) -> tuple["Pool", Indices, Indices]:
+    def of(cls, columns: Columns, precision: type) -> tuple[Pool, Indices, Indices]:
         """Also each unit's first chunk, and how many it has."""
         real = columns["@real"]
         trials, units = real.shape

@@ -22,7 +22,7 @@ class GaussianPrior:
     precision: Array
 
     @classmethod
-    def of(cls, parameters: list[Parameter]) -> "GaussianPrior":
+    def of(cls, parameters: list[Parameter]) -> GaussianPrior:
         priors = np.array([parameter.prior or (0, np.inf) for parameter in parameters], float)
         mean, sd = priors.reshape(-1, 2).T
         return cls(Axes(parameters), mean, sd**-2)

@@ -51,7 +51,7 @@ class Axes:
         return (self.low, self.high, self.growth, self.reach), None
 
     @classmethod
-    def tree_unflatten(cls, _: None, mapping: tuple[Any, ...]) -> "Axes":
+    def tree_unflatten(cls, _: None, mapping: tuple[Any, ...]) -> Axes:
         axes = cls.__new__(cls)
         axes.low, axes.high, axes.growth, axes.reach = mapping
         return axes

@@ -26,7 +26,7 @@ class Ends(NamedTuple):
     log_posteriors: Array
     positions: Array
 
-    def among(self, problems: Indices) -> "Ends":
+    def among(self, problems: Indices) -> Ends:
         """The runs of these problems, which are numbered anew from 0."""
         kept = np.isin(self.unit_of_run, problems)
         unit_of_run = np.searchsorted(problems, self.unit_of_run[kept])

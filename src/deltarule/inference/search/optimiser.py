@@ -51,7 +51,7 @@ class Plan(NamedTuple):
         held: Any = -1,
         known_best: Any = -np.inf,
         known_optimum: Any = np.nan,
-    ) -> "Plan":
+    ) -> Plan:
         """From arrays with a row a run, or one value for all."""
         damping, held, known_best = (
             np.full(len(starts), each, float) for each in (damping, held, known_best)

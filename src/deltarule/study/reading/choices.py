@@ -53,7 +53,7 @@ def settle_labels(draft: Draft, options: Reading, is_saved: bool) -> None:
         data[role] = data[role].mask(data[role].isin(blanks))
     is_missed = data["choice"].isna()
     for role in data.columns.intersection(["outcome", "forgone"]):
-        if count := (~np.isnan(to_numbers(data.loc[is_missed, role]).values)).sum():
+        if count := int((~np.isnan(to_numbers(data.loc[is_missed, role]).values)).sum()):
             draft.notes.append(
                 f"The {role} was left out on {counted(count, 'missed trial')}, from which nothing "
                 "is learned."

@@ -79,7 +79,7 @@ class Draft:
     origins: dict[str, Origin] = field(default_factory=dict)
 
     @classmethod
-    def of_frame(cls, frame: pd.DataFrame, source: str) -> "Draft":
+    def of_frame(cls, frame: pd.DataFrame, source: str) -> Draft:
         check_shape(source, *frame.shape)
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         data = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
@@ -87,7 +87,7 @@ class Draft:
         return cls(source, data, frame.index, np.zeros(len(frame), int))
 
     @classmethod
-    def of_sheets(cls, sheets: Sequence[Sheet], source: str) -> "Draft":
+    def of_sheets(cls, sheets: Sequence[Sheet], source: str) -> Draft:
         tables = _with_common_columns([sheet.table for sheet in sheets])
         lengths = [len(table) for table in tables]
         check_shape(source, sum(lengths), len({n for table in tables for n in table.column_names}))

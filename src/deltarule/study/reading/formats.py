@@ -14,6 +14,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from pyarrow.parquet import ParquetFile
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+lazy from scipy.io import loadmat
 
 from deltarule.errors import InputError, unknown
 from deltarule.options import Reading
@@ -110,8 +113,6 @@ def _sheet(path: Path, columns: Mapping[str, Any]) -> Sheet:
 
 
 def _read_workbook(path: Path, known: Set[str], chosen: str | None) -> list[Sheet]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     _check_workbook_size(path)
     sheets, merged = [], path.suffix.lower() != ".ods"
     with CalamineWorkbook.from_path(path) as book:
@@ -152,8 +153,6 @@ def _check_workbook_size(path: Path) -> None:
 
 
 def _read_parquet(path: Path) -> Sheet:
-    from pyarrow.parquet import ParquetFile
-
     with ParquetFile(path) as file:
         check_shape(path, file.metadata.num_rows, file.metadata.num_columns)
         table = file.read([n for n in file.schema_arrow.names if not n.startswith("__index_level")])
@@ -162,8 +161,6 @@ def _read_parquet(path: Path) -> Sheet:
 
 def _read_matlab(path: Path) -> Sheet:
     """Vectors of one length, alone or in structs, or the effort task's `user.log`."""
-    from scipy.io import loadmat
-
     with warnings.catch_warnings(action="ignore"):  # what they warn of fails the checks below
         try:
             held = {k: v for k, v in loadmat(path, simplify_cells=True).items() if k[:2] != "__"}

@@ -47,7 +47,9 @@ def put_in_order(draft: Draft, keep_participant_order: bool) -> None:
     _number_trials(draft)
     sizes = np.bincount(keys["session"])
     longest = data["participant"].iloc[np.argmax(keys["session"] == sizes.argmax())]
-    check_limit(f"{draft.source}, participant {longest!r},", "trials in a session", sizes.max())
+    check_limit(
+        f"{draft.source}, participant {longest!r},", "trials in a session", int(sizes.max())
+    )
 
 
 def _is_ascending(keys: pd.DataFrame) -> bool:

@@ -119,7 +119,7 @@ def _grids_in_group(sessions: list[np.ndarray], of_study: np.ndarray, finest: Sc
         else shared
         for values in sessions
     ]
-    found = list(map(_coarser, sessions, least))
+    found = list(map(_coarser, sessions, least, strict=True))
     shown = Counter(filter(None, found))
 
     def likeliest(values: np.ndarray, default: Scale) -> Scale:

@@ -216,7 +216,7 @@ def _is_results(folder: str) -> bool:
     """Other programs write a run.json too."""
     try:
         return json.loads(Path(folder, "run.json").read_bytes())["written_by"] == "deltarule"
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return False
 
 
