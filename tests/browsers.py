@@ -15,7 +15,7 @@ PROGRAMS = {
 }
 CHROMIUM_FLAGS = (
     "--headless",
-    "--no-sandbox",
+    *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),  # which root needs
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--hide-scrollbars",
