@@ -22,6 +22,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental.layout import Layout, with_layout_constraint
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.interpreters.mlir import make_ir_context
@@ -49,7 +50,9 @@ _ON_CPU: dict[str, Any] = {
 _ONE_PIECE = {"xla_cpu_small_call": "true", "inlineable": "false"}
 """Has XLA compile a kernel as one function, where it would dispatch each step's operations singly.
 XLA marks small loops so itself. Its flag for larger ones would hold for the user's code too."""
-_NEEDS_RUNTIME = re.compile(r"stablehlo\.(custom_call|scatter|sort|fft|dot_general|convolution)")
+_NEEDS_RUNTIME = re.compile(
+    r"stablehlo\.(custom_call(?! @LayoutConstraint)|scatter|sort|fft|dot_general|convolution)"
+)
 """What XLA hands to a library, and so cannot be part of one function."""
 
 
@@ -101,7 +104,14 @@ def computed_once(arrays: Any) -> Any:
     """The same arrays. On a CPU, XLA would otherwise repeat their computation in each use."""
     if jax.default_backend() != "cpu":
         return arrays
-    return set_xla_metadata(jax.jit(jax.lax.optimization_barrier)(arrays), inlineable="false")
+    in_order = jax.tree.map(_row_major, arrays)
+    return set_xla_metadata(jax.jit(jax.lax.optimization_barrier)(in_order), inlineable="false")
+
+
+def _row_major(array: Any) -> Any:
+    """Or XLA would leave a transposed array as it lay, and reorder it in each use."""
+    order = tuple(range(array.ndim))
+    return with_layout_constraint(array, Layout(order)) if array.ndim > 1 else array
 
 
 def _key(kernel: Kernel, fixed: tuple[Any, ...], examples: Any) -> Hashable:
