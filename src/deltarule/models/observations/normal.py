@@ -20,11 +20,11 @@ def normal_mass(cell: Cell, mean: Any, sd: Any) -> Any:
     """
     lower, upper = cell.lower - mean, cell.upper - mean
     # Mirrored into the upper tail, where erfc keeps the digits of a tiny difference.
-    root_half = jnp.full_like(lower, _ROOT_HALF)
-    signed = jnp.where(lower + upper < 0, -root_half, root_half)
-    per_sd = signed / sd
+    sign = jnp.where(lower + upper < 0, -1, jnp.ones_like(lower))
+    per_sd = sign * _ROOT_HALF / sd
     erfc = _single_erfc if per_sd.dtype == jnp.float32 else jax.lax.erfc
-    return (erfc(lower * per_sd) - erfc(upper * per_sd)) * (signed * _ROOT_HALF)
+    # XLA computes a quotient once, where it would repeat a product in each use.
+    return (erfc(lower * per_sd) - erfc(upper * per_sd)) / (2 * sign)
 
 
 def _fitted_factor() -> list[float]:
@@ -47,8 +47,7 @@ def _single_erfc(z: Any) -> Any:
     factor: Any = _FACTOR[0]
     for coefficient in _FACTOR[1:]:
         factor = factor * t + coefficient
-    # XLA computes a quotient once, where it would repeat a product in each use.
-    tail = factor * jnp.exp(-z * z) / (1 + jnp.abs(z) / 3)
+    tail = factor * jnp.exp(-z * z) / (1 + jnp.abs(z) / 3)  # a quotient, as above
     return jnp.where(z < 0, 2 - tail, tail)
 
 
