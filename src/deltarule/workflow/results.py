@@ -166,17 +166,19 @@ class Results:
         sources = [self.run.get("source"), self.run.get("options", {}).get("pilot")]
         inputs = [Path(source) for source in sources if source]
         with staged(folder, self.run, overwrite, inputs) as new, ThreadPoolExecutor(2) as pool:
+            if self.run.get("report"):  # whose slow imports, and then drawing, go on meanwhile
+                computed = pool.submit(filled, self.tables)
+                import_module("deltarule.report.sections")
+                computed.result()
             writes = [pool.submit(self._write_table, name, new) for name in self.tables]
             if self.run.get("report"):
-                import_module("deltarule.report.sections")  # slow, and so done meanwhile
+                self.write_report(new)
             for each in writes:
                 each.result()
             for name, fit in self.fitted.items():
                 if fit.posterior is not None:
                     stem = re.sub(r"[^\w+-]", "_", name)
                     fit.posterior.to_netcdf(str(new / f"posterior_{stem}.nc"), engine="netcdf4")
-            if self.run.get("report"):
-                self.write_report(new)
         return folder
 
     def _write_table(self, name: str, folder: Path) -> None:
