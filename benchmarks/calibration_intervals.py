@@ -3,7 +3,9 @@
 Run: python benchmarks/calibration_intervals.py [PEOPLE] [PEOPLE_REPROFILED]
 """
 
+import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ CASES = [
     ("helicopter", "bayes+perseveration"),
     ("helicopter-shifting", "bayes+satisficing"),
     ("effort", "rw2-prior-floor"),
+    ("reversal", "q1"),
+    ("reversal", "q1+kernel"),
 ]
 STARTS = 8
 
@@ -68,14 +72,18 @@ def drops(fit, people: int) -> pd.Series:
     return pd.concat(found)
 
 
+def print_share_right(name: str, fallen: pd.Series) -> None:
+    right = fallen.between(1.7, 2.2)
+    print(f"{name}: {right.mean():.1%} of {len(right)} limits have a drop of 1.7 to 2.2")
+
+
 def measure(task: str, model: str, people: int, reprofiled: int) -> pd.DataFrame:
     simulated = dr.simulate(task, model, people)
     fit = dr.fit(simulated, model).fitted[model]
     points = fit.parameters.merge(simulated.true_parameters, on=[*UNIT, "parameter"])
     each = points.assign(covered=points["value"].between(points["low"], points["high"]))
     each, fallen = each.groupby("parameter", sort=False), drops(fit, reprofiled)
-    right = fallen.between(1.7, 2.2)
-    print(f"{model}: {right.mean():.1%} of {len(right)} limits have a drop of 1.7 to 2.2")
+    print_share_right(model, fallen)
     return pd.DataFrame(
         {
             "correlation": each.apply(lambda rows: rows["value"].corr(rows["estimate"])),
@@ -90,6 +98,9 @@ def main(people: int = 1000, reprofiled: int = 100) -> None:
     dr.tune_process()
     for task, model in CASES:
         print(measure(task, model, people, reprofiled).to_string(float_format="{:.3f}".format))
+    if data := os.environ.get("DELTARULE_DATA"):
+        model, path = "bayes+perseveration", Path(data, "bruckner2020/al_data/first_experiment")
+        print_share_right("Real people", drops(dr.fit(path, model).fitted[model], reprofiled))
 
 
 if __name__ == "__main__":

@@ -113,6 +113,25 @@ def test_intervals_survive_a_curvature_that_rounding_has_left_indefinite():
     assert limits.ravel() == pytest.approx([0.402, 0.598] * 2, abs=0.005)
 
 
+@pytest.mark.parametrize("third", [0, 1, 2])
+def test_wide_intervals_find_a_second_ridge_that_most_starts_miss(third):
+    """On that third of the second axis, the first coordinate's peak is lower and twice as wide."""
+
+    def two_ridges(unit_of_run, positions):
+        away, is_wide = positions[:, 0] - 0.5, (positions[:, 1] * 2.999) // 1 == third
+        precision = np.where(is_wide, 50.0, 200.0)
+        only_first = np.array([1.0, 0])
+        return (
+            -precision * away**2 / 2 - 0.2 * is_wide,
+            np.outer(-precision * away, only_first),
+            precision[:, None, None] * np.diag(only_first),
+        )
+
+    best = np.array([[0.5, (third / 3 + 0.5) % 1]])
+    limits = profile_intervals(two_ridges, np.arange(1), best, NO_RIVALS).positions[0]
+    assert limits[0] == pytest.approx(0.5 + np.array([-1, 1]) * np.sqrt(1.72 / 25), abs=0.01)
+
+
 def test_an_interval_stops_at_a_bound_and_takes_in_a_rival_optimum():
     matrix, best = 20 * np.eye(2)[None], np.array([[0.0, 0.5]])
     ends = Ends(np.zeros(2, int), np.array([-1.0, -3.0]), np.array([[0.05, 0.8], [0.9, 0.1]]))

@@ -18,7 +18,9 @@ from deltarule.streams import stream
 Z_95 = 1.959963984540054
 NEAR_ENOUGH = 0.12
 """Of a limit's z to 1.96. Interpolation covers the rest of the way."""
-MOST_TRIES, MOST_RESTARTS = 14, 4
+MOST_TRIES, MOST_RESTARTS = 14, 6
+WIDE = 0.3
+"""Of a problem's intervals, as the geometric mean of their shares of the axes."""
 PROFILING = Stopping(steps=15, gain=0.005)
 RESTARTING = Stopping(steps=15, gain=0.01, share_of_lag=0.05)
 
@@ -37,14 +39,17 @@ def profile_intervals(objective: Objective, problems: Indices, best: Array, ends
     profile = _Profile(objective, problems, best, ends.among(problems))
     runs = np.flatnonzero((profile.room > 0) & np.isfinite(profile.top))
     profile.walk(runs)
-    # The others may do better on another ridge. Where that happens once it may happen again.
+    # The others may do better on another ridge. Where that happens once it may happen again, and
+    # where the intervals are wide one start is too few to tell.
     for restart in range(MOST_RESTARTS):
         runs = runs[profile.distance[runs] < profile.room[runs]]
         if len(runs) == 0:
             break
         short = profile.restart(runs, stream(0, "profile", restart))
         profile.walk(short)
-        runs = runs[np.isin(profile.unit_of_run[runs], profile.unit_of_run[short])]
+        is_doubtful = np.diff(profile.limits).prod(axis=(1, 2)) > WIDE ** best.shape[1]
+        is_doubtful[profile.unit_of_run[short]] = True
+        runs = runs[is_doubtful[profile.unit_of_run[runs]]]
     return Limits(profile.limits, profile.z.reshape(*best.shape, 2), profile.highest)
 
 
