@@ -10,6 +10,7 @@ studies are timed. The baseline is a script that takes `FOLDER --every N --out F
 import argparse
 import secrets
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -94,12 +95,12 @@ def cases(scratch: Path, data: Path | None, seed: int) -> Iterator[Case]:
             )
 
 
-def against_baseline(script: Path, folder: Path, results: Path) -> tuple[float, str]:
+def against_baseline(python: str, script: Path, folder: Path, results: Path) -> tuple[float, str]:
     """The baseline's time, from a tenth of a large study, and who ends more than 0.1 lower."""
     ours = pd.read_csv(results / "fits.tsv", sep="\t", index_col="participant")["log_posterior"]
     every = 10 if len(ours) > 1000 else 1
     seconds = timed(
-        script, folder, "--every", every, "--out", results.parent / "baseline.tsv"
+        script, folder, "--every", every, "--out", results.parent / "baseline.tsv", python=python
     ).seconds
     theirs = pd.read_csv(results.parent / "baseline.tsv", sep="\t", index_col="participant")
     lead = ours[theirs.index] - theirs["log_posterior"]
@@ -116,6 +117,7 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path)
     parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--baseline-python", default=sys.executable, help="one that has Numba")
     parser.add_argument("--only", nargs="+", default=[], metavar="COMMAND[:STUDY]")
     parser.add_argument("--thorough", action="store_true")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
@@ -141,7 +143,9 @@ def main() -> None:
             runs = [cold, warm] if warm else [cold]
             baseline, optima = usual if case.yardstick else None, ""
             if case.folder and given.baseline:
-                baseline, optima = against_baseline(given.baseline, case.folder, out)
+                baseline, optima = against_baseline(
+                    given.baseline_python, given.baseline, case.folder, out
+                )
                 usual = usual or baseline
             script = TWO_CALLS.format(call=case.call.replace("OUT", repr(str(out))))
             calls = timed("-c", script, cache=cache).output.split() if repeat else []

@@ -18,12 +18,17 @@ class Timing(NamedTuple):
     output: str
 
 
-def timed(*arguments: object, cache: Path | None = None, cores: set[int] | None = None) -> Timing:
+def timed(
+    *arguments: object,
+    cache: Path | None = None,
+    cores: set[int] | None = None,
+    python: str = sys.executable,
+) -> Timing:
     """Runs Python with these arguments. Peak memory is the largest process's, on Linux."""
     environment = os.environ | ({"DELTARULE_CACHE": str(cache)} if cache else {})
     began = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
+        [python, *map(str, arguments)],
         env=environment,
         stdout=subprocess.PIPE,
         text=True,
