@@ -99,6 +99,22 @@ def test_a_model_whose_table_is_edited_is_fitted_anew_and_otherwise_is_not(
     )
 
 
+def test_the_search_of_a_users_model_is_neither_compiled_nor_run_twice(
+    study, cache, tmp_path, monkeypatch
+):
+    @learner(rate=Parameter(0, 1))
+    def own(params, state, trial):
+        return {"belief": trial.prediction + params.rate * (trial.outcome - trial.prediction)}
+
+    model, engine = get_model(own, fix={"update_noise": 0.2}), Engine(checkpoint=tmp_path / "jobs")
+    first = fit_model(study, model, engine)
+    compiling._slot.cache_clear()  # as in a new process
+    monkeypatch.setattr(compiling, "_compile", None)
+    assert fit_model(study, model).parameters.equals(first.parameters)
+    monkeypatch.setattr(individual, "explore", None)
+    assert fit_model(study, model, engine).parameters.equals(first.parameters)
+
+
 def test_a_model_that_calls_back_runs_uncached(study, cache, tmp_path):
     rates = [0.2]
 

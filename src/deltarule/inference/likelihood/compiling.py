@@ -122,8 +122,10 @@ def _key(kernel: Kernel, fixed: tuple[Any, ...], examples: Any) -> Hashable:
 
 def _export(function: Kernel, examples: Any) -> Any:
     """None for a function that is not self-contained, such as one that calls back into Python."""
+    # JAX refuses what a later version of it might not run. An export never outlives its process.
+    allowed = [jax.export.DisabledSafetyCheck.custom_call("LayoutConstraint")]
     try:
-        return jax.export.export(jax.jit(function))(*examples)
+        return jax.export.export(jax.jit(function), disabled_checks=allowed)(*examples)
     except NotImplementedError, ValueError:
         return None
 
