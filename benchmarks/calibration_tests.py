@@ -103,7 +103,8 @@ def coverage(studies: int, shift: float, n: int) -> dict[str, float]:
         hit = {r.test: r.effect_low <= true <= r.effect_high for r, true in results}
         values = rng.normal(size=(n, 2)) + shift * rng.normal(size=(n, 1))
         long = pd.DataFrame(values, columns=["1", "2"]).melt(var_name="session", ignore_index=False)
-        row = retest_reliability(long.assign(participant=long.index, measure="x", condition="all"))
+        long = long.assign(participant=long.index, group="all", measure="x", condition="all")
+        row = retest_reliability(long)
         hits.append(hit | {"ICC": row["low"][0] <= shift**2 / (shift**2 + 1) <= row["high"][0]})
     return pd.DataFrame(hits).mean().to_dict()
 
