@@ -21,8 +21,6 @@ dr.fit(study, "{model}")
 print(time.perf_counter() - began)
 """
 STUDIES = ((100, 400), (1000, 400), (1000, 40), (4, 4000), (4, 40_000), (10_000, 400))
-LONG = 6400
-"""Longer sessions have a kernel of their own, which a first fit must compile."""
 
 
 def main() -> None:
@@ -34,8 +32,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for people, trials in (each for each in STUDIES if each[0] * each[1] <= given.most):
             study = simulated(Path(folder), people, given.seed, trials)
-            if trials > LONG:
-                timed("-c", FIT.format(model=MODEL), study)
+            timed("-c", FIT.format(model=MODEL), study)  # compiles whatever this study needs
             one_core = {min(os.sched_getaffinity(0))}
             for cores in (None, one_core)[: 1 + ((people, trials) == (1000, 400))]:
                 timing = timed("-c", FIT.format(model=MODEL), study, cores=cores)
