@@ -149,7 +149,7 @@ def test_a_fit_that_did_not_converge_shows_diagnostics_and_no_results(tables, re
 
 @pytest.mark.slow
 def test_the_sentences_import_no_matplotlib():
-    code = "import sys, deltarule.report; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, deltarule.report.page; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

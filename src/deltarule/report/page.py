@@ -17,6 +17,9 @@ from deltarule.wording import MISSING, number, spaced
 lazy from deltarule.report.style import Plot
 lazy from deltarule.report.svg import svg_of
 
+type Plotter = Callable[[], Plot]
+"""An alias, as a dataclass evaluates its annotations and `Plot` would import matplotlib."""
+
 NUMERIC = re.compile(r"(.{1,14} = )?[<>−-]? ?[\d.,]+(e.\d+)?%?( [\[(].*[\])]| to \S+)?|–|")
 MOST_ROWS = 400
 
@@ -48,7 +51,7 @@ class Figure:
 
     name: str
     caption: str
-    plot: Callable[[], Plot]
+    plot: Plotter
     """Draws it anew."""
 
     @cached_property
